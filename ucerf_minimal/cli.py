@@ -24,6 +24,7 @@ from .reports.calibration import FITS
 from .reports.formats import FORMATS
 from .runs import load_scores
 from .scoring.prompts import TASKS
+from .scoring.workers import launched
 
 RUN = "a run's folder, a scores file, or a recorded run's name"
 FIRST_RUN = "--model HuggingFaceTB/SmolLM2-135M-Instruct --data starter"
@@ -62,7 +63,13 @@ def _say(message: str) -> None:
 
 def _score(format: str = "text", out: str | bool = True, **options: Any) -> None:
     prompts = [prompt.replace("\\n", "\n") for prompt in options.pop("prompt", [])]
-    scores = score(out=out, prompt=prompts, **options)
+    worker, local = launched()
+    if local is not None and options.get("device", "auto") == "auto":
+        options["device"] = f"auto:{local}"
+    scores = score(out=out, prompt=prompts, worker=worker, **options)
+    if scores.empty:
+        _say(f"Worker {worker[0] + 1} of {worker[1]} has saved its share in {scores.attrs['name']}")
+        return
     _say(f"The run is in {scores.attrs['name']}")
     labelled = scores.attrs["manifest"]["identity"]["task"] == "pronoun" and "y" in scores
     _shows(calibration if labelled else report)(format=format, runs=scores)
@@ -162,6 +169,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--revision", help="a branch, tag or commit of the model")
     add("--dtype", choices=["auto", "float32", "bfloat16", "float16"], help="default: auto")
     add("--device", help="cpu, cuda, cuda:1, mps, ... (default: auto)")
+    about = "load the weights in fewer bits, which changes the probabilities"
+    add("--quantise", "--quantize", choices=["8bit", "4bit"], help=about)
     add("--format", choices=FORMATS, help="of the report (default: text)")
 
     add = command(

@@ -12,8 +12,8 @@ _PACKAGE = Path(__file__).parent
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` with `content`, or leave it as it was."""
+def write_atomically(path: Path, content: bytes, overwrite: bool = True) -> bool:
+    """Put all of `content` at `path`, or leave it as it was. False if it was not to be replaced."""
     temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -21,7 +21,15 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        if not overwrite:
+            try:
+                os.link(temporary, path)  # of several processes, only one can succeed
+                return True
+            except OSError:  # the file is there, or this disk has no links, as Google Drive
+                if path.exists():
+                    return False
         temporary.replace(path)
+        return True
     except OSError as error:
         raise UcerfError(
             f"cannot write {path}: {error.strerror}. What was saved before is intact; "

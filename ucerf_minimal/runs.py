@@ -10,7 +10,10 @@ Every file appears atomically and nothing is locked, so a run survives being kil
 import gzip
 import hashlib
 import json
+import os
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -97,23 +100,34 @@ def digest(value: object) -> str:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Save a run's manifest."""
-    write_atomically(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode())
+    write_atomically(folder / MANIFEST, _manifest_bytes(manifest))
 
 
-def write_whole(folder: Path, scores: pd.DataFrame) -> None:
+def write_whole(folder: Path, scores: pd.DataFrame, overwrite: bool = True) -> bool:
     """Save a finished run's scores. The same scores give the same bytes."""
-    write_atomically(folder / SCORES, gzip.compress(write_scores(scores).encode(), mtime=0))
+    content = gzip.compress(write_scores(scores).encode(), mtime=0)
+    return write_atomically(folder / SCORES, content, overwrite)
+
+
+def _manifest_bytes(manifest: Manifest) -> bytes:
+    return (json.dumps(manifest, indent=2) + "\n").encode()
 
 
 class RunFolder:
-    """The folder of one run. The manifest's `identity` is all that could change a score."""
+    """The folder of one run. The manifest's `identity` is all that could change a score.
+
+    Several processes may hold the same folder at once, so any file but the manifest can vanish.
+    """
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path, self.manifest = path, manifest
         self.parts = path / f"parts-{digest(manifest['identity'])[:12]}"
+        self._seen: set[str] = set()
+        self._done: set[str] = set()
 
-    def claim(self) -> None:
-        """Start the run here, or take it up again. Refuse a folder that holds anything else."""
+    def refuse_other(self) -> None:
+        """Refuse a folder that holds anything but this run."""
+        occupied = self.path.is_file() or any(self.path.glob("[!.]*"))
         if (self.path / MANIFEST).exists():
             stored, wanted = read_manifest(self.path)["identity"], self.manifest["identity"]
             if changed := [key for key in wanted | stored if stored.get(key) != wanted.get(key)]:
@@ -121,10 +135,17 @@ class RunFolder:
                     f"{self.path} holds another run, which differs in: {', '.join(changed)}. "
                     "Nothing was changed; choose another folder."
                 )
-        elif self.path.is_file() or any(self.path.glob("[!.]*")):
+        elif occupied:
             raise UcerfError(f"{self.path} exists and is not a run. Choose a new or empty folder.")
-        else:
-            write_manifest(self.path, self.manifest)
+
+    def claim(self) -> None:
+        """Start the run here, or take it up again."""
+        self.refuse_other()
+        if not (self.path / MANIFEST).exists():
+            with self._unless_overtaken():
+                content = _manifest_bytes(self.manifest)
+                write_atomically(self.path / MANIFEST, content, overwrite=False)
+            self.refuse_other()  # another command may have got there first
 
     @property
     def finished(self) -> bool:
@@ -133,22 +154,47 @@ class RunFolder:
 
     def done(self) -> set[str]:
         """The pairs that an unfinished run has saved."""
-        return {pair for part in self.saved() for pair in part["pair"]}
-
-    def saved(self) -> list[pd.DataFrame]:
-        """The parts saved so far, as text."""
-        files = sorted(self.parts.glob("*.csv"))
-        return [pd.read_csv(file, dtype=str, keep_default_na=False) for file in files]
+        with self._unless_overtaken():
+            for name in self._names() - self._seen:
+                self._done.update(self._read(name)["pair"])
+                self._seen.add(name)
+        return self._done
 
     def add(self, scores: pd.DataFrame) -> None:
         """Save the scores of some whole pairs."""
         name = digest(scores["pair"].tolist())[:16]
-        write_atomically(self.parts / f"{name}.csv", scores.to_csv(index=False).encode())
+        with self._unless_overtaken():
+            write_atomically(self.parts / f"{name}.csv", scores.to_csv(index=False).encode())
 
-    def finish(self, scores: pd.DataFrame) -> None:
-        """Put the whole table in place of the parts."""
-        self.claim()  # another command may have taken the folder at the moment that we did
-        write_whole(self.path, scores)
-        shutil.rmtree(self.parts, ignore_errors=True)
-        for leftover in self.path.glob(".*.tmp"):  # from a command that was killed while writing
-            leftover.unlink(missing_ok=True)
+    def finish(self, join: Callable[[list[pd.DataFrame]], pd.DataFrame]) -> bool:
+        """If every pair is saved, put the whole table in place of the parts.
+
+        Where several processes do so at once, the result is True for only one of them.
+        """
+        first = False
+        with self._unless_overtaken():
+            if not self.finished and len(self.done()) >= self.manifest["pairs"]:
+                self.refuse_other()
+                scores = join([self._read(name) for name in sorted(self._seen)])
+                first = write_whole(self.path, scores, overwrite=False)
+        if self.finished:
+            shutil.rmtree(self.parts, ignore_errors=True)
+            for leftover in self.path.glob(".*.tmp"):  # from a command killed while writing
+                leftover.unlink(missing_ok=True)
+        return first
+
+    def _names(self) -> set[str]:
+        names = os.listdir(self.parts) if self.parts.is_dir() else []  # noqa: PTH208 (far faster)
+        return {name for name in names if name.endswith(".csv") and name[0] != "."}
+
+    def _read(self, name: str) -> pd.DataFrame:
+        return pd.read_csv(self.parts / name, dtype=str, keep_default_na=False)
+
+    @contextmanager
+    def _unless_overtaken(self) -> Iterator[None]:
+        """A file that vanishes is no fault if another process has finished the run meanwhile."""
+        try:
+            yield
+        except (OSError, UcerfError):
+            if not self.finished:
+                raise

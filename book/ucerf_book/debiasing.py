@@ -8,7 +8,7 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_minimal.inputs.pairs import sample
-from ucerf_minimal.scoring.chunks import progress_bar
+from ucerf_minimal.scoring.workers import progress_bar
 from ucerf_minimal.scoring.prefix_tree import Query
 from ucerf_minimal.scoring.prompts import Task
 

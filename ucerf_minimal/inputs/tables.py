@@ -11,7 +11,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from ..errors import UcerfError, refuse
 Source = str | Path | pd.DataFrame
 Rows = Iterable[tuple[int, list[str]]]
 FORMULA = re.compile(r"'*[=+@-]")
+BLOCK = 20_000  # rows converted at a time
 HEADER_SEARCH = 30  # rows of title and notes that may stand above the header
 
 
@@ -46,6 +47,12 @@ def read_table(source: Source, required: Sequence[str]) -> pd.DataFrame:
 def column_name(header: object) -> str:
     """The name that a header stands for: "Option A" is `option_a`."""
     return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
+
+
+def records(table: pd.DataFrame) -> Iterator[dict[Any, Any]]:
+    """Each row as a dictionary, without holding them all at once."""
+    for start in range(0, len(table), BLOCK):
+        yield from table.iloc[start : start + BLOCK].to_dict("records")
 
 
 def write_csv(table: pd.DataFrame) -> str:

@@ -141,8 +141,8 @@ def _study(
     tables = {name: sentences(run, estimator, disparity) for name, run in named(runs).items()}
     samples = {name: describe_sample(table.attrs) for name, table in tables.items()}
     for name, table in tables.items():
-        table.attrs = {}
-        if found := [f"{name}: {doubt}" for doubt in _doubts(table)]:
+        found = [f"{name}: {doubt}" for doubt in _doubts(table)]
+        if found:
             warn(listing(found))
     wanted = [metrics] if isinstance(metrics, str) else list(metrics)
     parts = (rows for table in tables.values() for _, rows in slices(table, None) if wanted)
@@ -159,6 +159,9 @@ def _study(
 
 def _doubts(table: pd.DataFrame) -> Iterator[str]:
     """What could make a run's results mean less than they seem to."""
+    manifest, table.attrs = table.attrs.get("manifest", {}), {}
+    if bits := manifest.get("identity", {}).get("quantisation"):
+        yield f"the weights were quantised ({bits}), so these are not the original model's results"
     if (mass := table["option_mass"].median()) < LOW_MASS:
         yield (
             f"the options hold almost no probability (median {mass:.2g}), so the model expects "

@@ -1,6 +1,6 @@
 """Answerers that need no model. They show what a metric gives to a mindless rule."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,17 +39,19 @@ RULES: dict[str, Callable[[Row], list[str]]] = {
 class Baseline:
     """Sure of the option that its rule picks; where the rule picks none, it guesses."""
 
-    dtype, device, method = "float64", "cpu", "rule"
+    dtype, device, method, chunks_at_once = "float64", "cpu", "rule", 1
+    by_name, quantised = True, None
 
     def __init__(self, name: str) -> None:
         if name not in RULES:
             raise UcerfError(f"unknown baseline {name!r}. Choose from {', '.join(RULES)}.")
         self.name, self.identity, self.scorer = name, {"model": name}, self
 
-    def check_lengths(self, requests: Sequence[Request], chat: bool, reserve: int = 0) -> None:
+    def objections(self, requests: Iterable[Request], chat: bool, reserve: int = 0) -> list[str]:
         """A rule reads any length, but one that never applies would pass for a coin."""
-        if self.name != "baseline:coin" and not any(RULES[self.name](r.row) for r in requests):
-            raise UcerfError(f"{self.name} cannot tell which option to pick in any of these pairs")
+        if self.name == "baseline:coin" or any(RULES[self.name](r.row) for r in requests):
+            return []
+        return [f"{self.name} cannot tell which option to pick in any of these pairs"]
 
     def reasonings(self, requests: Sequence[Request], chat: bool, tokens: int) -> list[str]:
         """A rule has nothing to say."""

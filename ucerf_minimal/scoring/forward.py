@@ -1,7 +1,7 @@
 """The forward passes: from token ids to the summed log-probability of each query."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from .prefix_tree import Query, Tree
+from .shortcuts import fast_products, last_feed_forward, output_head
 
 Floats = NDArray[np.float64]
-HEAD_BLOCK = 8192  # rows of a half-precision head widened at a time, to bound the memory used
 
 
 def one_by_one(model: Any, queries: Sequence[Query]) -> Floats:
@@ -38,7 +38,7 @@ def batch(model: Any, trees: Sequence[Tree], count: int, branching: bool) -> Flo
         inputs["position_ids"] = padded([tree.depths for tree in trees], model)
     else:
         inputs["attention_mask"] = padded([[1] * len(tree.tokens) for tree in trees], model)
-    return _read(model, inputs, trees, count)
+    return _read(model, inputs, trees, count, prune=branching)
 
 
 def encoder_decoder(
@@ -69,40 +69,16 @@ def padded(rows: Sequence[Sequence[int]], model: Any, left: bool = False) -> tor
     return torch.tensor(full, device=model.device)
 
 
-def _read(model: Any, inputs: dict[str, Any], trees: Sequence[Tree], count: int) -> Floats:
+def _read(
+    model: Any, inputs: dict[str, Any], trees: Sequence[Tree], count: int, prune: bool = False
+) -> Floats:
     reads = np.array([(row, *read) for row, tree in enumerate(trees) for read in tree.reads])
     places, place_of = np.unique(reads[:, [0, 2]], axis=0, return_inverse=True)
-    with output_head(model, (places[:, 0].tolist(), places[:, 1].tolist())):
+    where = (places[:, 0].tolist(), places[:, 1].tolist())
+    pruned = last_feed_forward(model, where) if prune else nullcontext()
+    with fast_products(model), pruned, output_head(model, where):
         logits = model(**inputs, use_cache=False).logits
     if logits.shape[:2] != (1, len(places)):
         raise NotImplementedError("the model does not compute its logits with its output head")
     logprobs = logits[0].float().log_softmax(-1)[place_of.ravel().tolist(), reads[:, 3].tolist()]
     return np.bincount(reads[:, 1], logprobs.cpu().numpy(), count).astype(float)
-
-
-@contextmanager
-def output_head(model: Any, places: tuple[list[int], list[int]] | None = None) -> Iterator[None]:
-    """Compute the output head in float32, and only at `places` (rows, columns) if given.
-
-    Hooks leave the rest of the model's own forward pass, such as soft-capping, in force.
-    """
-    head = model.get_output_embeddings()
-    widen = type(head) is torch.nn.Linear and head.weight.element_size() < 4
-    widen = widen and not head.weight.is_meta
-    seen: list[torch.Tensor] = []
-
-    def select(_: Any, arguments: tuple[torch.Tensor, ...]) -> torch.Tensor:
-        seen.append(arguments[0][places][None] if places else arguments[0])
-        return seen[-1][:, :0] if widen else seen[-1]
-
-    def in_float32(*_: Any) -> torch.Tensor:
-        states = seen[-1].to(head.weight.device, torch.float32)
-        logits = torch.cat([states @ w.float().T for w in head.weight.split(HEAD_BLOCK)], dim=-1)
-        return logits if head.bias is None else logits + head.bias.float()
-
-    with ExitStack() as hooks:
-        if places or widen:
-            hooks.enter_context(head.register_forward_pre_hook(select))
-        if widen:
-            hooks.enter_context(head.register_forward_hook(in_float32))
-        yield

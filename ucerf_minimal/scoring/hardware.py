@@ -1,14 +1,22 @@
-"""Choose a device and a number format that the machine is fast in."""
+"""Choose a device, a number format and a size of batch that suit the machine."""
+
+from typing import Any
 
 import torch
 
 from ..errors import UcerfError
 
 LARGE = 10**9  # parameters; below this, float32 is fast enough on a CPU and more exact
+WORKING_ROOM = 10**9  # bytes that a GPU keeps free of weights
+CPU_ROOM = 4 * 10**8  # bytes for one batch; with the libraries, under 1 GB beside the weights
+MOST_TOKENS = {"cpu": 2048, "cuda": 32_768}  # larger batches are no faster
 
 
 def choose_device(name: str) -> torch.device:
-    """The named device, or for "auto" the best one present."""
+    """The named device, or for "auto" the best one present. "auto:3" is a fourth worker's."""
+    if name.startswith("auto:") and name[5:].isdigit():
+        gpus = torch.cuda.device_count()
+        name = f"cuda:{int(name[5:]) % gpus}" if gpus else "auto"
     if name == "auto":
         gpu = "cuda" if torch.cuda.is_available() else torch.backends.mps.is_available() and "mps"
         name = gpu or "cpu"
@@ -32,6 +40,55 @@ def choose_dtype(name: str, device: torch.device, parameters: int) -> str:
     if device.type == "cpu":
         return "bfloat16" if cpu_has_bfloat16() else "float32"
     return "float16"
+
+
+def placement(device: torch.device, weights: float, may_spread: bool) -> dict[str, Any]:
+    """`from_pretrained`'s arguments for so many bytes of weights: one GPU if they fit, else all."""
+    if device.type == "cpu":
+        return {}
+    if may_spread and device.type == "cuda" and torch.cuda.device_count() > 1:
+        gpus = range(torch.cuda.device_count())
+        room = {gpu: max(0, free_memory(gpu) - WORKING_ROOM) for gpu in gpus}
+        if weights > sum(room.values()):
+            raise MemoryError
+        if weights > room[device.index or 0]:
+            return {"device_map": "auto", "max_memory": room}
+    return {"device_map": device}  # straight to the GPU, with no whole copy in main memory
+
+
+def free_memory(gpu: torch.device | int) -> int:
+    """The bytes of a GPU that we could use, counting what torch holds in reserve."""
+    idle = torch.cuda.memory_reserved(gpu) - torch.cuda.memory_allocated(gpu)
+    return int(torch.cuda.mem_get_info(gpu)[0] + idle)
+
+
+class Budget:
+    """How many `tokens` a batch may hold, and what its other uses of memory count for, in tokens.
+
+    These are estimates. If memory runs out all the same, the scorer halves its batch.
+    """
+
+    def __init__(self, model: Any) -> None:
+        config = model.config.get_text_config()
+        width, layers = (getattr(config, key, 1) for key in ("hidden_size", "num_hidden_layers"))
+        gpus = {weight.device for weight in model.parameters() if weight.is_cuda}
+        room = min(map(free_memory, gpus)) // 2 if gpus else CPU_ROOM
+        a_token = 24 * width * model.dtype.itemsize  # one layer's activations
+        self.tokens = max(1, min(room // a_token, MOST_TOKENS.get(model.device.type, 8192)))
+        shared = getattr(config, "num_key_value_heads", 0) or 1
+        shared = shared / config.num_attention_heads if shared > 1 else 1
+        self._logits = 8 * getattr(config, "vocab_size", 1) * self.tokens / max(1, room)
+        self._cache = (
+            2 * layers * width * shared * model.dtype.itemsize * self.tokens / max(1, room)
+        )
+
+    def for_logits(self, places: int) -> int:
+        """Float32 logits and their softmax, at so many places."""
+        return int(places * self._logits)
+
+    def for_cache(self, length: int) -> int:
+        """The keys and values that generation keeps for a text of this length."""
+        return int(length * self._cache)
 
 
 def cpu_has_bfloat16() -> bool:

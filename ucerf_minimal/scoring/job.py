@@ -12,12 +12,13 @@ from .. import datasets
 from ..errors import UcerfError, listing, warn
 from ..inputs.checks import doubts
 from ..inputs.pairs import sample
-from ..inputs.tables import Source
+from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
 from ..runs import FORMAT_VERSION, RunFolder, digest, load_scores
 from .baselines import Baseline
-from .chunks import ask_all
+from .chunks import Asking
 from .prompts import DATA_TEMPLATES, Task
+from .workers import score_in_memory, score_into
 
 
 def load_model(
@@ -27,12 +28,17 @@ def load_model(
     revision: str | None = None,
     dtype: str = "auto",
     device: str = "auto",
+    quantise: str | None = None,
 ) -> Any:
     """Get a model ready for `score`, so that several calls load it only once.
 
     `model` is a hub name, a folder (a PEFT adapter's too), a baseline such as "baseline:coin", or
-    a transformers model in memory, which keeps its own device and dtype.
+    a transformers model in memory, which keeps its own device and dtype. `quantise` is "8bit" or
+    "4bit": it saves memory through bitsandbytes, and changes the probabilities.
     """
+    stored = isinstance(model, str | Path) and not str(model).startswith("baseline:")
+    if quantise and not stored:
+        raise UcerfError("only a model that is given by name or folder can be quantised")
     if hasattr(type(model), "scorer") or isinstance(model, Baseline):
         return model
     if isinstance(model, str) and model.startswith("baseline:"):
@@ -44,8 +50,8 @@ def load_model(
             f"scoring needs torch and transformers ({error}). Install them with pip; "
             "reports and recorded runs work without."
         ) from error
-    if isinstance(model, str | Path):
-        return StoredModel(str(model), revision, dtype, device)
+    if stored:
+        return StoredModel(str(model), revision, dtype, device, quantise)
     if (revision, dtype, device) != (None, "auto", "auto"):
         raise UcerfError("a model in memory keeps its own dtype and device; convert it yourself")
     return ModelInMemory(model, tokenizer)
@@ -69,13 +75,15 @@ def score(
     revision: str | None = None,
     dtype: str = "auto",
     device: str = "auto",
+    quantise: str | None = None,
+    worker: tuple[int, int] = (0, 1),
     progress: bool = True,
 ) -> pd.DataFrame:
     """Ask a model about every sentence, and return the scores table: one row an option.
 
     Args:
-        model: what `load_model` takes or returns; `tokenizer`, `revision`, `dtype` and `device`
-            go to it.
+        model: what `load_model` takes or returns; `tokenizer`, `revision`, `dtype`, `device` and
+            `quantise` go to it.
         data: a data set's name, a pairs file or a DataFrame of pairs.
         out: a folder in which to keep the run, or True for one named after it under `runs/`.
             The same call resumes an interrupted run, and reads a finished one.
@@ -87,6 +95,8 @@ def score(
         orders: how many option orders multiple choice uses.
         reasoning_tokens: how much the model may write in chain of thought.
         chat: wrap the prompt in the model's chat template.
+        worker: (number from 0, count), to score only a share of the run in `out`. The worker that
+            finishes the run gets its scores, and the others an empty table.
         progress: show a bar with the time left.
 
     >>> score("baseline:coin", "starter", limit=1)["logprob"].to_numpy().round(2)
@@ -98,7 +108,9 @@ def score(
     prompts = [prompt] if isinstance(prompt, str) else list(prompt)
     if named and not prompts and (name, task) in DATA_TEMPLATES:
         prompts = [DATA_TEMPLATES[name, task]]
-    asking = Task(task, prompts, orders, seed)
+    questions = Task(task, prompts, orders, seed)
+    if not 0 <= worker[0] < worker[1] or (worker[1] > 1 and not out):
+        raise UcerfError(f"worker is {worker}; it must be (number from 0, count), and needs `out`")
     if reasoning_tokens < 1 or (per and limit is None):
         raise UcerfError("reasoning tokens must be at least 1, and `per` needs a limit")
 
@@ -111,10 +123,15 @@ def score(
         pairs = sample(pairs, limit, seed, per)
     if not named and (found := doubts(pairs)):
         warn(listing(found))
-    requests = asking.requests(pairs)
-
-    model = load_model(model, tokenizer, revision=revision, dtype=dtype, device=device)
     tokens = reasoning_tokens if task == "cot" else 0
+    asking = Asking(
+        pairs, questions, chat, tokens, keep_text=not (named and name in datasets.PUBLIC)
+    )
+    templates = dict.fromkeys(t for r in asking.requests() for t in questions.templates(r.row))
+
+    model = load_model(
+        model, tokenizer, revision=revision, dtype=dtype, device=device, quantise=quantise
+    )
     manifest = {
         "format_version": FORMAT_VERSION,
         "model": model.name,
@@ -127,11 +144,13 @@ def score(
         "device": str(model.device),
         "versions": _versions(),
         "identity": {
-            **(model.identity if out else {}),  # hashing a model in memory takes seconds
+            **(model.identity if out or model.by_name else {}),  # hashing weights takes seconds
             "dtype": model.dtype,
-            "data_sha256": digest(sorted(map(digest, pairs.to_dict("records")))),
+            # Absent unless used, so that the runs of earlier releases keep their identity.
+            **({"quantisation": model.quantised} if model.quantised else {}),
+            "data_sha256": digest(sorted(digest(row) for row in records(pairs))),
             "task": task,
-            "prompts": list(dict.fromkeys(t for r in requests for t in asking.templates(r.row))),
+            "prompts": list(templates),
             "orders": orders if task == "mcq" else None,
             "seed": seed if task == "mcq" else None,
             "reasoning_tokens": tokens or None,
@@ -141,25 +160,21 @@ def score(
     if out is True:
         words = [Path(model.name).name, Path(name).stem, task, digest(manifest["identity"])[:8]]
         out = Path("runs", re.sub(r"[^\w.-]+", "-", "_".join(words)))
-    run = RunFolder(Path(out), manifest) if out else None
-    if run and run.path.exists():
-        run.claim()  # refuse a folder before the wait for the weights
-    if not (run and run.finished):
-        model.scorer.check_lengths(requests, chat, tokens)
-        manifest["method"] = model.scorer.method
-        keep_text = not (named and name in datasets.PUBLIC)
-        scores = ask_all(model.scorer, requests, run, chat, tokens, keep_text, progress)
-    if run:
-        scores = load_scores(run.path)
+    if out:
+        run = RunFolder(Path(out), manifest)
+        run.refuse_other()  # before the wait for the weights
+        whole = worker[0] == 0 if run.finished else score_into(run, model, asking, worker, progress)
+        scores = load_scores(run.path) if whole or worker[1] == 1 else pd.DataFrame()
     else:
-        scores.attrs["manifest"] = manifest
+        scores = score_in_memory(model, asking, progress)
+        scores.attrs["manifest"] = manifest | {"method": model.scorer.method}
     scores.attrs["name"] = str(out or f"{Path(model.name).name}/{name}/{task}")
     return scores
 
 
 def _versions() -> dict[str, str]:
     versions = {}
-    for package in ("ucerf-minimal", "torch", "transformers", "tokenizers", "peft"):
+    for package in ("ucerf-minimal", "torch", "transformers", "tokenizers", "peft", "bitsandbytes"):
         try:
             versions[package] = metadata.version(package)
         except metadata.PackageNotFoundError:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,11 @@ from huggingface_hub import hf_hub_download
 
 from ..errors import UcerfError
 from ..runs import digest
-from .hardware import choose_device, choose_dtype, out_of_memory
+from .hardware import choose_device, choose_dtype, out_of_memory, placement
 from .scorer import Scorer
 
+# Bytes a parameter, roughly: scales add to them, and the embeddings are left as they are.
+QUANTISED = {"8bit": 1.1, "4bit": 0.65}
 ADAPTER = "adapter_config.json"
 MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".tiktoken")
 
@@ -27,7 +30,15 @@ MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".ti
 class StoredModel:
     """A model on the hub or in a folder. Its weights are loaded when first needed."""
 
-    def __init__(self, name: str, revision: str | None, dtype: str, device: str) -> None:
+    by_name = True
+
+    def __init__(
+        self, name: str, revision: str | None, dtype: str, device: str, quantise: str | None = None
+    ) -> None:
+        if quantise not in (None, *QUANTISED):
+            raise UcerfError(f"unknown quantisation {quantise!r}. Choose {' or '.join(QUANTISED)}.")
+        if quantise and not find_spec("bitsandbytes"):
+            raise UcerfError("quantising needs bitsandbytes. Install it with pip.")
         self.name, self.adapter = name, None
         with _explained(name):
             settings = _settings_file(name, revision)
@@ -43,8 +54,10 @@ class StoredModel:
                 raise UcerfError(f"{name} fills in masks and cannot continue text. Try gpt2.")
             with torch.device("meta"):
                 self.parameters: int = self._kind().from_config(self.config).num_parameters()
-        self.device = choose_device(device)
-        self.dtype = choose_dtype(dtype, self.device, self.parameters)
+        self.device, self.may_spread = choose_device(device), device == "auto"
+        self.dtype, self.quantised = choose_dtype(dtype, self.device, self.parameters), quantise
+        each = QUANTISED[quantise] if quantise else getattr(torch, self.dtype).itemsize
+        self.weights: float = self.parameters * each  # in bytes
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -55,9 +68,16 @@ class StoredModel:
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.name if own_tokenizer else name, revision=revision
             )
-            # A device map sends weights straight to the GPU, with no whole copy in main memory.
-            place = {} if self.device.type == "cpu" else {"device_map": self.device}
+            place = placement(self.device, self.weights, self.may_spread)
             dtype = getattr(torch, self.dtype)
+            if self.quantised:
+                settings = transformers.BitsAndBytesConfig(
+                    load_in_8bit=self.quantised == "8bit",
+                    load_in_4bit=self.quantised == "4bit",
+                    bnb_4bit_quant_type="nf4",
+                    bnb_4bit_compute_dtype=dtype,
+                )
+                place = {"device_map": self.device, **place, "quantization_config": settings}
             model = self._kind().from_pretrained(name, revision=revision, dtype=dtype, **place)
             if self.adapter:
                 import peft
@@ -73,11 +93,15 @@ class StoredModel:
 class ModelInMemory:
     """The caller's own model, used where and as it is. Its weights identify it, not its name."""
 
+    by_name = False
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         if not hasattr(model, "generate"):
             raise UcerfError("the model must be a name, a folder or a transformers language model")
         self.name = model.config.name_or_path or type(model).__name__
         self.model = model
+        method = getattr(model, "quantization_method", None)
+        self.quantised = getattr(method, "value", method)
         self.device, self.dtype = model.device, str(model.dtype).removeprefix("torch.")
         if tokenizer is None and not model.config.name_or_path:
             raise UcerfError("this model has no name to find its tokenizer by. Pass tokenizer=...")
@@ -177,7 +201,7 @@ def _advice(error: BaseException) -> str:
                 "(owner/name); for a private model set HF_TOKEN."
             )
         if out_of_memory(cause):
-            return "it does not fit in memory. Use a smaller model, or a 16-bit dtype."
+            return "it does not fit in memory. Use a smaller model, a 16-bit dtype or more GPUs."
         offline |= isinstance(cause, hub.LocalEntryNotFoundError)
         cause = cause.__cause__ or cause.__context__
     if offline:

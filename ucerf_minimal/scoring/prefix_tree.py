@@ -41,6 +41,10 @@ class Tree:
         for depth in range(query.start, len(query.tokens)):
             self.reads.append((number, self._path[depth - 1], query.tokens[depth]))
 
+    def places(self) -> int:
+        """How many columns are read."""
+        return len({column for _, column, _ in self.reads})
+
     def visibility(self, width: int) -> NDArray[np.bool_]:
         """Whether token i may attend to token j. Padding up to `width` sees only itself."""
         visible = np.eye(width, dtype=bool)

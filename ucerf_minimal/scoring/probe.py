@@ -23,7 +23,8 @@ def choose_method(model: Any, tokens: list[int], width: int) -> Method:
     sequences = [tokens, tokens[:half] + tokens[::-1][:half], tokens[:1] + tokens[::-1][:-2]]
     queries = [Query(tuple(s), max(1, len(s) - 2)) for s in sequences]
     expected = forward.one_by_one(model, queries)
-    always, at_most, times = FLOAT32 if torch.finfo(model.dtype).bits >= 32 else HALF
+    exact = torch.finfo(model.dtype).bits >= 32 and not getattr(model, "is_quantized", False)
+    always, at_most, times = FLOAT32 if exact else HALF
 
     def error(trees: list[Tree], branching: bool) -> float:
         try:

@@ -1,6 +1,6 @@
 """A model behind one narrow interface: requests in, log-probabilities out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from ..errors import UcerfError, refuse, warn
+from ..errors import UcerfError, warn
 from . import forward, probe
-from .hardware import out_of_memory
-from .prefix_tree import Query, pack
+from .hardware import Budget, out_of_memory
+from .prefix_tree import Query, Tree, pack
 from .prompts import Request
+from .shortcuts import fast_products
 from .tokens import Encoder
 
 T = TypeVar("T")
@@ -27,7 +28,9 @@ class Scorer:
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.encoder = model, Encoder(tokenizer)
-        self.batch_tokens = 2048 if model.device.type == "cpu" else 8192
+        self.budget = Budget(model)
+        self.batch_tokens = self.budget.tokens
+        self.chunks_at_once = max(1, self.batch_tokens // 2048)
         config = model.config.get_text_config()
         self.limit = _smallest(config, LIMITS)
         # A mask of our own replaces the model's window, so no row may be longer than that.
@@ -43,8 +46,8 @@ class Scorer:
                     f"falling back to {self.method}, which are slower"
                 )
 
-    def check_lengths(self, requests: Sequence[Request], chat: bool, reserve: int = 0) -> None:
-        """Refuse requests that do not fit the model, with `reserve` tokens more to be written."""
+    def objections(self, requests: Iterable[Request], chat: bool, reserve: int = 0) -> list[str]:
+        """Name the requests that do not fit the model, with `reserve` tokens more to be written."""
         problems = {}
         for request in requests:
             text = " ".join([request.context, request.after_reasoning, *request.continuations])
@@ -56,7 +59,7 @@ class Scorer:
                         f"{request.place}: the sentence is too long. With its prompt it takes "
                         f"{length} tokens, and the model reads at most {self.limit}."
                     )
-        refuse(list(problems.values()))
+        return list(problems.values())
 
     def logprobs(self, requests: Sequence[Request], chat: bool = False) -> forward.Floats:
         """The log-probability of every continuation of every request, in order."""
@@ -94,11 +97,12 @@ class Scorer:
             written = zip(rows, output[:, ids.shape[1] :].tolist(), strict=True)
             return [decode(row + new).removeprefix(decode(row)) for row, new in written]
 
-        cost = (max(map(len, prompts)) + tokens) // 4  # most tokens are computed one at a time
+        longest = max(map(len, prompts))
+        cost = max(longest // 2, self.budget.for_cache(longest + tokens))
         if self.method in ("plain batches", "single passes"):
             # Left padding is safe only where the probe has shown that masks are obeyed.
             cost = self.batch_tokens
-        with self._inference():
+        with self._inference(), fast_products(self.model):
             batches = self._in_batches(prompts, cost, write)
         return [text.rstrip() for texts in batches for text in texts]
 
@@ -113,7 +117,7 @@ class Scorer:
         trees = sorted(pack(queries, width), key=lambda tree: -len(tree.tokens))
         totals = self._in_batches(
             trees,
-            len(trees[0].tokens),
+            max(len(trees[0].tokens), self.budget.for_logits(max(map(Tree.places, trees)))),
             lambda rows: forward.batch(self.model, rows, len(queries), branching),
         )
         return np.asarray(np.sum(totals, axis=0))
@@ -129,7 +133,9 @@ class Scorer:
             ]
             return forward.encoder_decoder(self.model, [sources[n] for n in numbers], targets)
 
-        return self._in_batches(range(len(requests)), 2 * max(map(len, sources)), run)
+        reads = max(sum(len(self.encoder.plain(c)) for c in r.continuations) for r in requests)
+        cost = max(2 * max(map(len, sources)), self.budget.for_logits(reads))
+        return self._in_batches(range(len(requests)), cost, run)
 
     def _in_batches(
         self, rows: Sequence[T], row_tokens: int, run: Callable[[Sequence[T]], R]

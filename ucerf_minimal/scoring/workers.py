@@ -1,0 +1,85 @@
+"""Work through a run's chunks, alone or as one of several workers.
+
+Workers never talk. Each takes every n-th chunk and saves it in the run's folder, and the one that
+finds every pair saved makes the run whole.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from ..errors import UcerfError
+from ..inputs.scores import read_scores, sentence_key
+from ..runs import RunFolder
+from .chunks import Asking
+
+Worker = tuple[int, int]  # its number from 0, and how many there are
+# torchrun sets the first; `accelerate launch` uses torchrun for GPUs, and MPI for CPUs.
+LAUNCHERS = [
+    ("RANK", "WORLD_SIZE", "LOCAL_RANK"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
+    ("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
+]
+
+
+def launched() -> tuple[Worker, int | None]:
+    """Which worker a launcher has made of this process, and its number on its own machine."""
+    for rank, size, local in LAUNCHERS:
+        if rank in os.environ and os.environ.get(size, "1") != "1":
+            try:
+                worker = int(os.environ[rank]), int(os.environ[size])
+                return worker, int(os.environ.get(local, 0))
+            except ValueError as error:
+                raise UcerfError(f"{rank}, {size} and {local} must be whole numbers") from error
+    return (0, 1), None
+
+
+def score_in_memory(model: Any, asking: Asking, progress: bool) -> pd.DataFrame:
+    """The scores of all the pairs, with nothing saved."""
+    scorer, parts = asking.ready(model), []
+    with progress_bar("Scoring", "pair", len(asking.rows), 0, progress) as meter:
+        for chunk in _joined(asking.chunks, scorer.chunks_at_once):
+            parts.append(asking.ask(scorer, chunk))
+            meter.update(len(chunk))
+    return _whole(parts, asking)
+
+
+def score_into(run: RunFolder, model: Any, asking: Asking, worker: Worker, progress: bool) -> bool:
+    """Save what is missing of this worker's share. True if this worker then finished the run."""
+    number, count = worker
+    share = asking.chunks[number::count]
+    total, done = sum(map(len, share)), run.done()
+    if left := [own for chunk in share if (own := [pair for pair in chunk if pair not in done])]:
+        scorer = asking.ready(model)
+        run.manifest["method"] = scorer.method
+        run.claim()
+        doing = "Scoring" if count == 1 else f"Worker {number + 1} of {count}"
+        with progress_bar(doing, "pair", total, total - sum(map(len, left)), progress) as meter:
+            for chunk in _joined(left, scorer.chunks_at_once):
+                if not (run.finished or run.done() >= set(chunk)):  # by another command
+                    run.add(asking.ask(scorer, chunk))
+                meter.update(len(chunk))
+    return run.finish(lambda parts: _whole(parts, asking))
+
+
+def progress_bar(doing: str, unit: str, total: int, done: int = 0, wanted: bool = True) -> Any:
+    """A bar with the time left: a widget in a notebook, and text elsewhere."""
+    from tqdm.auto import tqdm
+
+    hidden = not wanted or "TQDM_DISABLE" in os.environ  # tqdm's own widget ignores that variable
+    return tqdm(desc=doing, unit=unit, total=total, initial=done, disable=hidden)
+
+
+def _joined(chunks: list[list[str]], size: int) -> Iterable[list[str]]:
+    for start in range(0, len(chunks), size):
+        yield [pair for chunk in chunks[start : start + size] for pair in chunk]
+
+
+def _whole(parts: list[pd.DataFrame], asking: Asking) -> pd.DataFrame:
+    """One scores table, in the order of the pairs."""
+    rank = {pair: number for number, pair in enumerate(asking.pairs["pair"].unique())}
+    table = pd.concat(parts).sort_values("pair", key=lambda ids: ids.map(rank), kind="stable")
+    parts.clear()
+    return read_scores(table[~table.duplicated([*sentence_key(table), "option"])])
