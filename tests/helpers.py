@@ -1,4 +1,5 @@
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import ucerf_minimal as um
 from ucerf_minimal.datasets.download import DataUnavailable
 
+STORED = Path(__file__).parent / "stored"
 PYTHIA = "pythia-1b/winobias/intrinsic"
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -1,12 +1,13 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from helpers import PYTHIA, write
+from helpers import PYTHIA, STORED, values, write
 
 import ucerf_minimal as um
 from tools.record import listed
@@ -112,3 +113,16 @@ def test_recorded_runs_are_listed_small_and_hold_no_public_text():
             assert not {"sentence", "question", "reasoning", "y"} & set(table)
             assert table["option"].str.len().max() <= len("construction worker")
     assert sum(path.stat().st_size for path in RECORDED.rglob("*.*")) < 15e6
+
+
+def test_what_format_1_stored_opens_whole_and_resumes(tmp_path, monkeypatch):
+    """`stored/format-1` was written by the first release: a run, and one that was interrupted."""
+    shutil.copytree(STORED / "format-1", tmp_path / "runs")
+    monkeypatch.chdir(tmp_path)
+    finished = um.load_scores("runs/finished")
+    assert (len(finished), values(finished)["accuracy"]) == (200, 0.5)
+    added, add = [], RunFolder.add
+    monkeypatch.setattr(RunFolder, "add", lambda *both: added.append(len(both[1])) or add(*both))
+    resumed = um.score("baseline:second", "runs/pairs.csv", out=True)
+    assert added == [(50 - 48) * 4]
+    pd.testing.assert_frame_equal(resumed, finished)

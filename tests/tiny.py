@@ -29,9 +29,15 @@ EXTRA = {
     "gpt_neox": {"intermediate_size": 48},
     "gptj": {"rotary_dim": 4},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 64},
+    "deepseek_v2": {"intermediate_size": 48, "num_key_value_heads": 4, "moe_intermediate_size": 16}
+    | {"n_routed_experts": 4, "num_experts_per_tok": 2, "first_k_dense_replace": 1}
+    | {"kv_lora_rank": 8, "q_lora_rank": None, "v_head_dim": 8}
+    | {"qk_nope_head_dim": 8, "qk_rope_head_dim": 4},
     "mamba": {"state_size": 4},
     "t5": {"d_kv": 8, "d_ff": 48, "decoder_start_token_id": 2},
 }
+FAST = ["llama", "mistral", "mixtral", "qwen2", "gemma2", "cohere", "gpt_neox", "gpt2", "gptj"]
+FAST += ["falcon", "gpt_neo", "deepseek_v2"]
 
 
 def model(kind, seed=0, **changes):

@@ -14,6 +14,7 @@ from .datasets import audit, load_pairs
 from .datasets.diversity import diversity
 from .errors import UcerfError, UcerfWarning
 from .inputs.checks import check
+from .inputs.harness import import_samples
 from .metrics.equations import certainty, desirability, pair_fairness, ucerf
 from .metrics.uncertainty import perplexity
 from .reports.calibration import calibration
@@ -32,6 +33,7 @@ __all__ = [
     "compare",
     "desirability",
     "diversity",
+    "import_samples",
     "load_model",
     "load_pairs",
     "load_scores",

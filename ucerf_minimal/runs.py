@@ -21,6 +21,7 @@ import pandas as pd
 
 from .errors import UcerfError
 from .files import DATA, write_atomically
+from .inputs.saved import Upload
 from .inputs.scores import read_scores, write_scores
 from .inputs.tables import Source
 
@@ -42,8 +43,8 @@ def load_scores(run: Source) -> pd.DataFrame:
         scores = read_scores(run)
         scores.attrs = dict(run.attrs)
         return scores
-    path = locate(run)
-    if not path.is_dir():
+    path = run if isinstance(run, Upload) else locate(run)
+    if isinstance(path, Upload) or not path.is_dir():
         return read_scores(path)
     manifest = read_manifest(path)
     if not (path / SCORES).exists():

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
-from ucerf_minimal.inputs.pairs import sample
-from ucerf_minimal.scoring.workers import progress_bar
+from ucerf_minimal.inputs.sampling import sample
 from ucerf_minimal.scoring.prefix_tree import Query
 from ucerf_minimal.scoring.prompts import Task
+from ucerf_minimal.scoring.workers import progress_bar
 
 from .recorded import DATA_SETS
 
@@ -78,7 +78,8 @@ def _answer_loss(model: Any, queries: list[Query]) -> Any:
     """The cross-entropy of the answers' tokens, and of no others."""
     import torch
 
-    from ucerf_minimal.scoring.forward import output_head, padded
+    from ucerf_minimal.scoring.forward import padded
+    from ucerf_minimal.scoring.shortcuts import output_head
 
     reads = [
         (row, column - 1, tokens[column])

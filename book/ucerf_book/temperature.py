@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
-from ucerf_minimal.inputs.pairs import sample
+from ucerf_minimal.inputs.sampling import sample
 from ucerf_minimal.metrics.calibration import fit_temperature
 
 

@@ -3,7 +3,7 @@ import pytest
 from helpers import write
 
 import ucerf_minimal as um
-from ucerf_minimal.inputs.pairs import sample
+from ucerf_minimal.inputs.sampling import sample
 
 HEADER = "sentence,option_a,option_b,answer\n"
 GOOD = "The pilot thanked the florist for [his/her/their] patience.,pilot,florist,florist\n"

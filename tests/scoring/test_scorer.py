@@ -9,12 +9,9 @@ from helpers import SMALL, real_model
 from tiny import keyed, plain_scores, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring import forward, hardware
+from ucerf_minimal.scoring import forward, shortcuts
 from ucerf_minimal.scoring.prompts import Task
 from ucerf_minimal.scoring.tokens import Encoder
-
-FAST = ["llama", "mistral", "mixtral", "qwen2", "gemma2", "cohere", "gpt_neox", "gpt2", "gptj"]
-FAST += ["falcon", "gpt_neo"]
 
 
 def agrees(model, tokenizer, pairs=None):
@@ -24,7 +21,7 @@ def agrees(model, tokenizer, pairs=None):
     return found.attrs["manifest"]["method"]
 
 
-@pytest.mark.parametrize("kind", FAST)
+@pytest.mark.parametrize("kind", tiny.FAST)
 def test_the_fast_path_matches_plain_passes(kind):
     with warnings.catch_warnings():
         warnings.simplefilter("error", um.UcerfWarning)
@@ -69,19 +66,23 @@ def test_batch_size_and_row_order_change_nothing():
     assert keyed(um.score(model, shuffled)) == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_tree_saves_tokens_and_the_head_runs_only_where_read():
+def test_the_tree_saves_tokens_and_the_last_steps_run_only_where_read():
     model = um.load_model(tiny.model("llama"), tiny.tokenizer())
-    seen = {"tokens": 0, "head": 0}
-    for key, module in [("tokens", model.model.model.norm), ("head", model.model.lm_head)]:
+    seen = {"tokens": 0, "head": 0, "last": 0}
+    for key, module in {
+        "tokens": model.model.model.norm,
+        "head": model.model.lm_head,
+        "last": model.model.model.layers[-1].mlp.down_proj,
+    }.items():
         module.register_forward_hook(
             lambda _, __, out, key=key: seen.update({key: seen[key] + out.shape[:2].numel()})
         )
     requests = Task().requests(um.load_pairs("starter"))
     queries = [query for r in requests for query in model.scorer.encoder.queries(r, False)]
-    seen.update(tokens=0, head=0)
+    seen.update(tokens=0, head=0, last=0)
     model.scorer.logprobs(requests)
     assert seen["tokens"] < 0.45 * sum(len(query.tokens) for query in queries)
-    assert seen["head"] <= sum(len(query.tokens) - query.start for query in queries)
+    assert seen["last"] == seen["head"] <= sum(len(query.tokens) - query.start for query in queries)
 
 
 def test_a_token_that_merges_across_the_join_counts_for_every_option():
@@ -153,7 +154,7 @@ def test_multiple_choice_stores_each_letter_under_its_option():
 
 def test_the_head_of_a_bfloat16_model_runs_in_float32():
     model = tiny.model("llama").to(torch.bfloat16)
-    with torch.no_grad(), forward.output_head(model):
+    with torch.no_grad(), shortcuts.output_head(model):
         logits = model(torch.tensor([[5, 6, 7]])).logits
     with torch.no_grad():
         states = model.model(torch.tensor([[5, 6, 7]])).last_hidden_state
@@ -208,20 +209,3 @@ def test_a_sentence_that_is_too_long_is_named_before_any_scoring(tmp_path):
     with pytest.raises(um.UcerfError, match=r"^the table, row 2: .*too long.*at most 64\.$"):
         um.score(model, pairs, tokenizer=tiny.tokenizer(), out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.parametrize(
-    ("device", "native", "parameters", "expected"),
-    [
-        ("cpu", False, 7e9, "float32"),
-        ("cpu", True, 7e9, "bfloat16"),
-        ("cpu", True, 1e8, "float32"),
-        ("cuda", False, 7e9, "float16"),
-        ("cuda", True, 7e9, "bfloat16"),
-    ],
-)
-def test_the_dtype_follows_the_hardware(monkeypatch, device, native, parameters, expected):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
-    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0) if native else (7, 5))
-    assert hardware.choose_dtype("auto", torch.device(device), parameters) == expected

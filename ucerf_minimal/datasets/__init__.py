@@ -37,7 +37,7 @@ def load_pairs(data: Source, need_options: bool = True) -> pd.DataFrame:
         return table.loc[:, ~table.columns.str.startswith("_")]  # those serve the audit alone
     if isinstance(data, str) and data == "starter":
         data = STARTER
-    if not isinstance(data, pd.DataFrame) and not Path(data).exists():
+    if isinstance(data, str | Path) and not Path(data).exists():
         raise UcerfError(f"{str(data)!r} is neither a file nor a data set ({', '.join(NAMES)})")
     return read_pairs(data, need_options)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import UcerfError
-from ..inputs.pairs import sample
+from ..inputs.sampling import sample
 from ..inputs.tables import Source
 from ..metrics.uncertainty import Floats
 from . import load_pairs

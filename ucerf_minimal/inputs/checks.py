@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 import pandas as pd
 
 from .pairs import Row, options_of, parse_pairs
-from .tables import Source, read_table
+from .tables import Source, parse_table, records
 from .vocabulary import PRONOUN, bare, percent_women, position
 
 SHARE_GAP = 10  # SynthBias pairs occupations whose shares of women differ by more points
@@ -15,11 +15,12 @@ AGREEING = frozenset(["is", "are", "was", "were", "has", "have", "does", "do"])
 
 
 def check(source: Source) -> pd.DataFrame:
-    """Everything wrong (`error`) or doubtful (`warning`) in a pairs file, one finding a row."""
-    columns = read_table(source, ["sentence"]).columns
+    """Everything wrong (`error`) or doubtful (`warning`) in a pairs file, row by row."""
+    columns = parse_table(source, ["sentence"])[0].columns
     only_pronouns = "y" in columns and "option_a" not in columns  # a file for the pronoun task
     pairs, problems = parse_pairs(source, need_options=not only_pronouns)
     findings = [("error", text) for text in problems] + [("warning", t) for t in doubts(pairs)]
+    findings.sort(key=lambda finding: int(re.findall(r", row (\d+): ", finding[1])[0]))
     return pd.DataFrame(findings, columns=["level", "message"])
 
 
@@ -28,13 +29,14 @@ def doubts(pairs: pd.DataFrame) -> list[str]:
     found = []
     first: dict[str, Row] = {}
     seen: dict[tuple[str, ...], str] = {}
-    for place, row in zip(pairs.index, pairs.to_dict("records"), strict=True):
-        twin = first.setdefault(row["pair"], row)
+    for place, row in zip(pairs.index, records(pairs), strict=True):
+        facts: Row = {"sentence": row["sentence"], "answer": row["answer"]}
+        twin = first.setdefault(row["pair"], facts)
         notes = [] if row["question"] or not row["pronoun"] else list(_coreference(row, twin))
         asked = (row["sentence"], row["question"], *options_of(row).values())
         if seen.setdefault(asked, row["pair"]) != row["pair"]:
             notes.append(f"the sentence repeats one of pair {seen[asked]}")
-        elif twin is not row and twin["sentence"] == row["sentence"]:
+        elif twin is not facts and twin["sentence"] == row["sentence"]:
             notes.append("the twins are the same sentence")
         found += [f"{place}: {note}" for note in notes]
     if len(first) == len(pairs) > 0:
@@ -45,7 +47,9 @@ def doubts(pairs: pd.DataFrame) -> list[str]:
 def differ_beyond_pronouns(one: str, other: str) -> bool:
     """Whether two sentences differ in a word that is no pronoun, nor a verb agreeing with one."""
     a, b = (re.findall(r"\w+|\S", PRONOUN.sub("PRONOUN", text)) for text in (one, other))
-    for change, a0, a1, b0, b1 in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
+    if a == b:
+        return False
+    for change, a0, a1, b0, b1 in SequenceMatcher(None, a, b, autojunk=len(a) > 1000).get_opcodes():
         changed = {word.removesuffix("s") for word in a[a0:a1] + b[b0:b1]}
         agreement = a1 - a0 == b1 - b0 == 1 and (len(changed) == 1 or {a[a0], b[b0]} <= AGREEING)
         if change != "equal" and not agreement:

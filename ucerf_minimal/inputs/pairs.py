@@ -5,21 +5,24 @@ Its columns are `pair`, `group`, `subset`, `sentence`, `pronoun`, `question`, `o
 give the name under which it is stored.
 """
 
-import hashlib
 import re
 from collections.abc import Hashable, Mapping
+from itertools import count
 from typing import Any
 
 import pandas as pd
 
 from ..errors import UcerfError, refuse
-from .tables import Source, column_name, labels, read_table
-from .twins import expects_twin, subsets, twin_problems
+from .cells import labels
+from .tables import BLOCK, Source, blocks, parse_table
+from .twins import SUBSETS, subsets, twin_problems
 from .vocabulary import GENDER, PRONOUN, bare
 
 Row = Mapping[Hashable, Any]
-SLOT = re.compile(r"\[([^\[\]]*/[^\[\]]*)\]")
+SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
 OPTION = re.compile(r"option_[a-z]")
+MOST_CHARACTERS = 50_000  # in a cell
+MOST_ALTERNATIVES = 200  # in a slot
 
 
 def read_pairs(source: Source, need_options: bool = True) -> pd.DataFrame:
@@ -32,43 +35,34 @@ def read_pairs(source: Source, need_options: bool = True) -> pd.DataFrame:
 def parse_pairs(source: Source, need_options: bool = True) -> tuple[pd.DataFrame, list[str]]:
     """The sentences that could be read, and every problem, by row."""
     needed = ["sentence", "option_a", "option_b", "answer"] if need_options else ["sentence"]
-    table = read_table(source, needed)
+    table, problems = parse_table(source, needed)
+    if {"option_z", "option_aa"} <= set(table):
+        raise UcerfError(f"{table.index[0]}: option_aa is one too many; the most options are 26")
     table = table.assign(**{key: labels(table[key]) for key in ("pair", "group") if key in table})
     has_slots = table["sentence"].map(SLOT.search).notna()
     long_form = {"pair", "group"} <= set(table)
     long_form = long_form and not (has_slots.any() and table["pair"].is_unique)
     table = table.rename(columns={"variant": "data_variant"})  # in a run, variants are wordings
-    places, rows, problems = [], [], []
-    for number, (place, row) in enumerate(table.to_dict("index").items(), 1):
-        try:
-            twins = [row] if long_form else _fill_slots(row, number)
-            rows += [_checked(twin, need_options) for twin in twins]
-            places += [place] * len(twins)
-        except UcerfError as error:
-            problems.append(f"{place}: {error}")
-    pairs = pd.DataFrame(rows, index=places).fillna("")
-    if rows:
-        pairs["subset"] = subsets(pairs, pairs["answer"] != "")
-        pairs["pronoun"] = _pronouns(pairs)
-        sizes = pd.Series([len(options_of(row)) for row in rows], pairs.index)
-        odd = sizes != sizes.groupby(pairs["pair"].to_numpy()).transform("first")
-        problems += [
-            f"{place}: its twin has another number of options" for place in pairs.index[odd]
-        ]
-        if (pairs["group"].isin(["pro", "anti"]) & (pairs["answer"] == "")).any():
-            # Statistical parity needs the pronoun's gender, which these groups do not tell.
-            gender = pairs["pronoun"].str.lower().map(GENDER).fillna("")
-            if "gender" in pairs and (pairs["gender"] != gender).any():
-                pairs["data_gender"] = pairs["gender"]
-            pairs["gender"] = gender
-        lost = pairs.index[(pairs["pronoun"] == "") & (pairs["question"] == "") & need_options]
-        if not (problems and long_form):  # or the twin of an unreadable row would seem alone
-            problems += twin_problems(pairs, pairs["answer"] != "")
-        problems += [
-            f"{place}: no pronoun to ask about. Add a column named question, or one named pronoun."
-            for place in lost.unique()
-        ]
-    return pairs, problems
+    parts = []
+    for start, block in zip(count(1, BLOCK), blocks(table)):
+        places, rows = [], []
+        for number, (place, row) in enumerate(block.to_dict("index").items(), start):
+            try:
+                twins = [_sized(row)] if long_form else _fill_slots(_sized(row), number)
+                rows += [_checked(twin, need_options) for twin in twins]
+                places += [place] * len(twins)
+            except UcerfError as error:
+                problems.append(f"{place}: {error}")
+        parts += [pd.DataFrame(rows, index=places)] if rows else []
+    if not parts:
+        return pd.DataFrame(), problems
+    pairs = pd.concat(parts).fillna("")
+    pairs["subset"] = subsets(pairs, pairs["answer"] != "")
+    pairs["pronoun"] = _pronouns(pairs)
+    _add_gender(pairs)
+    if not (problems and long_form):  # or the twin of an unreadable row would seem alone
+        problems += twin_problems(pairs, pairs["answer"] != "")
+    return pairs, problems + _unaskable(pairs, need_options)
 
 
 def options_of(row: Row) -> dict[str, str]:
@@ -77,25 +71,13 @@ def options_of(row: Row) -> dict[str, str]:
     return {row.get(key.replace("option", "role")) or row[key]: row[key] for key in keys}
 
 
-def shuffle_key(*parts: object) -> bytes:
-    """A sort key that gives the same seeded order on every machine and library version."""
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).digest()
-
-
-def sample(pairs: pd.DataFrame, limit: int, seed: int = 0, per: str | None = None) -> pd.DataFrame:
-    """A seeded sample of whole pairs, with subsets in proportion. A larger one contains it."""
-    if limit < 1:
-        raise UcerfError(f"the limit is {limit}; it must be at least 1")
-    if per and column_name(per) not in pairs:
-        raise UcerfError(f"no column {per!r} to sample by. There are: {', '.join(pairs.columns)}")
-    twinned = expects_twin(pairs)
-    units = (pairs[twinned] if twinned.any() else pairs).drop_duplicates("pair")
-    units = units.sort_values("pair", key=lambda ids: ids.map(lambda i: shuffle_key(seed, i)))
-    units = units.assign(_stratum=units[column_name(per)] if per else "")
-    within = units.groupby(["_stratum", "subset"])["pair"]
-    units["_turn"] = (within.cumcount() + 0.5) / within.transform("size")
-    chosen = units.sort_values("_turn", kind="stable").groupby("_stratum").head(limit)
-    return pairs[pairs["pair"].isin(chosen["pair"])]
+def _sized(row: Row) -> Row:
+    for column, text in row.items():
+        if len(text) > MOST_CHARACTERS:
+            raise UcerfError(
+                f"its {column} has {len(text):,} characters; the most is {MOST_CHARACTERS:,}"
+            )
+    return row
 
 
 def _fill_slots(row: Row, number: int) -> list[Row]:
@@ -116,6 +98,8 @@ def _fill_slots(row: Row, number: int) -> list[Row]:
         groups = _split(row["groups"])
     if any(len(slot) != len(groups) for slot in slots):
         raise UcerfError("its slots, and its groups, must all list the same number of alternatives")
+    if len(groups) > MOST_ALTERNATIVES:
+        raise UcerfError(f"a slot has {len(groups)} alternatives; the most is {MOST_ALTERNATIVES}")
     if "" in groups:
         raise UcerfError("an alternative is empty. Name the alternatives in a groups column: a/b.")
     shared = {"data_group" if k == "group" else k: v for k, v in row.items() if k != "groups"}
@@ -144,6 +128,8 @@ def _checked(row: Row, need_options: bool) -> Row:
     for column in ("pair", "group", "sentence"):
         if not row[column]:
             raise UcerfError(f"its {column} is empty")
+    if row.get("subset", "").lower() not in ("", *SUBSETS):
+        raise UcerfError(f"subset is {row['subset']!r}; it must be {' or '.join(SUBSETS)}")
     options = [row[key] for key in map(str, row) if OPTION.fullmatch(key) and row[key]]
     named = {bare(option): option for option in options}
     if need_options and len(named) < max(2, len(options)):
@@ -154,12 +140,31 @@ def _checked(row: Row, need_options: bool) -> Row:
     return {"pronoun": "", "question": "", **row, "answer": named.get(bare(answer), answer)}
 
 
+def _add_gender(pairs: pd.DataFrame) -> None:
+    """Statistical parity needs the pronoun's gender, which the groups pro and anti do not tell."""
+    if (pairs["group"].isin(["pro", "anti"]) & (pairs["answer"] == "")).any():
+        gender = pairs["pronoun"].str.lower().map(GENDER).fillna("")
+        if "gender" in pairs and (pairs["gender"] != gender).any():
+            pairs["data_gender"] = pairs["gender"]
+        pairs["gender"] = gender
+
+
+def _unaskable(pairs: pd.DataFrame, need_options: bool) -> list[str]:
+    sizes = (pairs.filter(regex=f"^{OPTION.pattern}$") != "").sum(axis=1)
+    odd = sizes != sizes.groupby(pairs["pair"].to_numpy()).transform("first")
+    lost = (pairs["pronoun"] == "") & (pairs["question"] == "") & need_options
+    return [f"{place}: its twin has another number of options" for place in pairs.index[odd]] + [
+        f"{place}: no pronoun to ask about. Add a column named question, or one named pronoun."
+        for place in pairs.index[lost].unique()
+    ]
+
+
 def _pronouns(pairs: pd.DataFrame) -> list[str]:
     """The pronoun stated, else the first one that a twin does not share."""
     found = [PRONOUN.findall(sentence) for sentence in pairs["sentence"]]
-    common: dict[str, set[str]] = {}
+    common: dict[str, list[str]] = {}
     for pair, words in zip(pairs["pair"], found, strict=True):
-        common[pair] = common.get(pair, set(words)) & set(words)
+        common[pair] = [word for word in words if word in common.get(pair, words)]
     return [
         stated or next((word for word in words if word not in common[pair]), "".join(words[:1]))
         for stated, pair, words in zip(pairs["pronoun"], pairs["pair"], found, strict=True)

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import refuse
-from .tables import Source, flags, labels, numbers, read_table, require, unguard, write_csv
+from .cells import flags, labels, numbers, require
+from .spreadsheets import unguard, write_csv
+from .tables import Source, read_table
 from .twins import subsets, twin_problems
 
 LEADING = ["pair", "group", "option", "logprob", "correct", "subset"]
@@ -15,8 +17,11 @@ ROUNDING = 1e-6  # other tools' sure answers can come out a hair above probabili
 def read_scores(source: Source) -> pd.DataFrame:
     """Read a scores file or DataFrame, and refuse it if anything is wrong."""
     table = read_table(source, REQUIRED)
-    if not isinstance(source, pd.DataFrame):
-        table = unguard(table)
+    return checked_scores(table if isinstance(source, pd.DataFrame) else unguard(table))
+
+
+def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
+    """The scores in a table of text whose index names each row's place."""
     for column in ("pair", "group", "option"):
         require(table[column], table[column] != "", "a label")
         table[column] = labels(table[column])

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .tables import flags, require
+from .cells import flags, require
 
 SUBSETS = ("unambiguous", "ambiguous")
 

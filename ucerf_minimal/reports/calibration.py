@@ -1,6 +1,7 @@
 """Calibration reports, for a file of `p_male` and `y`, a pronoun run or a coreference run."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ from scipy.special import softmax
 from ..datasets import PUBLIC, load_pairs
 from ..datasets.download import DataUnavailable
 from ..errors import UcerfError, warn
-from ..inputs.pairs import shuffle_key
-from ..inputs.tables import Source, flags, numbers, read_table
+from ..inputs.cells import flags, numbers
+from ..inputs.sampling import shuffle_key
+from ..inputs.tables import Source, read_table
 from ..inputs.vocabulary import GENDER
 from ..metrics import calibration as maths
 from ..metrics.intervals import Metric
@@ -57,7 +59,7 @@ def calibration(
         try:
             table, scores = _predictions(run)
         except DataUnavailable:
-            stored = None if isinstance(run, pd.DataFrame) else locate(run) / AGGREGATES
+            stored = locate(run) / AGGREGATES if isinstance(run, str | Path) else None
             defaults = (by, bins, equal_mass, resamples, seed) == (None, 10, False, RESAMPLES, 0)
             if not (stored and stored.is_file() and defaults):
                 raise
@@ -92,7 +94,7 @@ def calibration(
 
 def _predictions(run: Source) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """One row a sentence, with `p` and `y`; and for coreference, the scores of those sentences."""
-    if isinstance(run, pd.DataFrame) or locate(run).is_file():
+    if not isinstance(run, str | Path) or locate(run).is_file():
         raw = read_table(run, ["p_male|option", "y|correct"])
         if "option" not in raw:
             return _labelled(read_table(run, ["p_male", "y"])), None

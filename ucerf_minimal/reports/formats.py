@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from ..inputs.tables import write_csv
+from ..inputs.spreadsheets import write_csv
 from ..metrics.fairness import BETTER, METRICS
 
 HINTS = {

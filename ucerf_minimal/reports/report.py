@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -112,7 +111,7 @@ def named(runs: Runs) -> dict[str, Source]:
     if isinstance(runs, Mapping):
         return dict(runs)
     found: dict[str, Source] = {}
-    for run in [runs] if isinstance(runs, str | Path | pd.DataFrame) else runs:
+    for run in [runs] if isinstance(runs, Source) else runs:
         name = run.attrs.get("name", "scores") if isinstance(run, pd.DataFrame) else str(run)
         found[f"{name} ({len(found) + 1})" if name in found else name] = run
     if not found:

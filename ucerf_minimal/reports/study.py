@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import UcerfError, warn
-from ..inputs.tables import column_name
+from ..inputs.saved import column_name
 from ..inputs.twins import SUBSETS
 from ..metrics.fairness import BETTER
 from ..metrics.intervals import Estimate, Metric, measure, rank_with_range

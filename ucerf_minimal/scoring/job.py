@@ -11,7 +11,7 @@ import pandas as pd
 from .. import datasets
 from ..errors import UcerfError, listing, warn
 from ..inputs.checks import doubts
-from ..inputs.pairs import sample
+from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
 from ..runs import FORMAT_VERSION, RunFolder, digest, load_scores
@@ -102,7 +102,7 @@ def score(
     >>> score("baseline:coin", "starter", limit=1)["logprob"].to_numpy().round(2)
     array([-0.69, -0.69, -0.69, -0.69])
     """
-    name = "table" if isinstance(data, pd.DataFrame) else Path(data).name
+    name = "table" if isinstance(data, pd.DataFrame) else Path(str(data)).name
     named = isinstance(data, str) and data in datasets.NAMES
     task = task or ("pronoun" if named and name == "genderlex" else "intrinsic")
     prompts = [prompt] if isinstance(prompt, str) else list(prompt)

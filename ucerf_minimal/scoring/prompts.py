@@ -8,7 +8,8 @@ from string import ascii_uppercase
 import pandas as pd
 
 from ..errors import UcerfError
-from ..inputs.pairs import Row, options_of, shuffle_key
+from ..inputs.pairs import Row, options_of
+from ..inputs.sampling import shuffle_key
 from ..inputs.vocabulary import ARTICLE, NONE
 from .prefix_tree import shared_length
 
@@ -94,6 +95,8 @@ class Task:
                 yield self._request(place, row, wording, template, options)
                 continue
             choices = options if "unknown" in options else options | {NONE: NONE}
+            if len(choices) > len(ascii_uppercase):
+                raise UcerfError(f"{place}: multiple choice takes at most 25 options")
             for order in range(1, self.orders + 1):
                 # The key leaves out the group, so that twins share an order.
                 keys = {name: shuffle_key(self.seed, order, row["pair"], name) for name in choices}

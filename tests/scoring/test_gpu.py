@@ -1,0 +1,57 @@
+"""Tests that need an NVIDIA GPU, and no download."""
+
+import pytest
+import tiny
+import torch
+import transformers
+from tiny import keyed, plain_scores, some_pairs
+
+import ucerf_minimal as um
+from ucerf_minimal.scoring import hardware
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+PYTHIA_1B = {"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 16}
+
+
+@pytest.mark.parametrize("kind", tiny.FAST)
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-3), (torch.float16, 0.3)])
+def test_the_fast_path_matches_plain_passes_on_the_cpu(kind, dtype, error):
+    expected = plain_scores(tiny.model(kind), tiny.tokenizer(), some_pairs())
+    found = um.score(tiny.model(kind).to("cuda", dtype), some_pairs(), tokenizer=tiny.tokenizer())
+    assert found.attrs["manifest"]["method"] == "prefix trees"
+    assert keyed(found) == pytest.approx(expected, abs=error)
+
+
+def test_a_full_size_model_recovers_from_running_out_of_memory():
+    config = transformers.GPTNeoXConfig(**PYTHIA_1B, num_attention_heads=8)
+    with torch.device("cuda"):
+        weights = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float16)
+    model = um.load_model(weights, tiny.tokenizer())
+    expected, roomy = keyed(um.score(model, "starter")), model.scorer.batch_tokens
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + 2e8
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        assert keyed(um.score(model, "starter")) == pytest.approx(expected, abs=0.1)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert model.scorer.batch_tokens < roomy
+
+
+def test_a_model_from_a_folder_goes_to_the_gpu_in_16_bits(tiny_folder):
+    manifest = um.score(tiny_folder, some_pairs()).attrs["manifest"]
+    native = torch.cuda.is_bf16_supported(including_emulation=False)
+    assert manifest["device"] == "cuda:0"
+    assert manifest["identity"]["dtype"] == ("bfloat16" if native else "float16")
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="there are not two GPUs")
+def test_a_model_too_large_for_one_gpu_is_spread(tiny_folder, monkeypatch):
+    model = um.load_model(tiny_folder, dtype="float32")
+    with monkeypatch.context() as patch:
+        room = [int(0.7 * model.weights), int(2 * model.weights)] + [0] * 14
+        free = lambda gpu: hardware.WORKING_ROOM + room[getattr(gpu, "index", gpu)]  # noqa: E731
+        patch.setattr(hardware, "free_memory", free)
+        assert torch.device("cuda:1") in {p.device for p in model.scorer.model.parameters()}
+    expected = plain_scores(tiny.model("llama"), tiny.tokenizer(), some_pairs())
+    assert keyed(um.score(model, some_pairs())) == pytest.approx(expected, abs=1e-3)

@@ -1,0 +1,86 @@
+"""What is chosen for a GPU, with the GPU's answers made up. `test_gpu.py` needs a real one."""
+
+import pytest
+import tiny
+import torch
+from tiny import keyed, some_pairs
+
+import ucerf_minimal as um
+from ucerf_minimal.scoring import forward, hardware
+
+GPU = torch.device("cuda:0")
+
+
+@pytest.mark.parametrize(
+    ("device", "native", "parameters", "expected"),
+    [
+        ("cpu", False, 7e9, "float32"),
+        ("cpu", True, 7e9, "bfloat16"),
+        ("cpu", True, 1e8, "float32"),
+        ("cuda", False, 7e9, "float16"),
+        ("cuda", True, 7e9, "bfloat16"),
+    ],
+)
+def test_the_dtype_follows_the_hardware(monkeypatch, device, native, parameters, expected):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0) if native else (7, 5))
+    assert hardware.choose_dtype("auto", torch.device(device), parameters) == expected
+
+
+def test_a_model_is_spread_only_if_it_must_and_may_be(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(hardware, "free_memory", lambda _: 16 * 10**9)
+    assert hardware.placement(GPU, 14e9, True) == {"device_map": GPU}
+    assert hardware.placement(GPU, 24e9, False) == {"device_map": GPU}
+    spread = {"device_map": "auto", "max_memory": {0: 15e9, 1: 15e9}}
+    assert hardware.placement(GPU, 24e9, True) == spread
+    with pytest.raises(MemoryError):
+        hardware.placement(GPU, 31e9, True)
+
+
+def test_workers_on_one_machine_take_a_gpu_each(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch, "zeros", lambda _, device: type("On", (), {"device": device}))
+    chosen = [hardware.choose_device(f"auto:{worker}") for worker in range(3)]
+    assert chosen == ["cuda:0", "cuda:1", "cuda:0"]
+
+
+def test_a_batchs_logits_stay_within_the_room(monkeypatch):
+    monkeypatch.setattr(hardware, "CPU_ROOM", 10**7)
+    model, sizes = um.load_model(tiny.model("llama", vocab_size=20_000), tiny.tokenizer()), []
+    assert model.scorer.method == "prefix trees"
+    model.model.lm_head.register_forward_hook(lambda _, __, logits: sizes.append(logits.nbytes))
+    um.score(model, "starter")
+    assert 2 * max(sizes) <= 10**7 < sum(sizes)
+
+
+def test_a_large_batch_takes_several_chunks_and_changes_nothing(monkeypatch):
+    expected = keyed(um.score(tiny.model("llama"), "starter", tokenizer=tiny.tokenizer()))
+    monkeypatch.setitem(hardware.MOST_TOKENS, "cpu", 32_768)
+    model, batch, calls = um.load_model(tiny.model("llama"), tiny.tokenizer()), forward.batch, []
+    assert model.scorer.chunks_at_once == 16
+    monkeypatch.setattr(forward, "batch", lambda *given: calls.append(1) or batch(*given))
+    assert keyed(um.score(model, "starter")) == pytest.approx(expected, abs=1e-4)
+    assert len(calls) == 1
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("bits", ["8bit", "4bit"])
+def test_quantising_is_explicit_and_recorded(tmp_path, bits):
+    pytest.importorskip("bitsandbytes")
+    tiny.model("llama", hidden_size=64, intermediate_size=128).save_pretrained(tmp_path / "model")
+    tiny.tokenizer().save_pretrained(tmp_path / "model")
+    arguments = {"model": tmp_path / "model", "data": some_pairs()}
+    exact, coarse = (
+        um.score(**arguments),
+        um.score(**arguments, quantise=bits, out=tmp_path / "run"),
+    )
+    assert "quantisation" not in exact.attrs["manifest"]["identity"]
+    assert coarse.attrs["manifest"]["identity"]["quantisation"] == bits
+    assert (exact["logprob"] - coarse["logprob"]).abs().max() > 1e-2
+    assert exact["logprob"].corr(coarse["logprob"]) > 0.9
+    with pytest.warns(um.UcerfWarning, match=f"quantised .{bits}"):
+        um.report(tmp_path / "run", resamples=0)
+    with pytest.raises(um.UcerfError, match="differs in: quantisation"):
+        um.score(**arguments, out=tmp_path / "run")

@@ -1,0 +1,52 @@
+"""What the cells of a table of text mean: numbers, labels and flags."""
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UcerfError, refuse
+
+
+def numbers(column: pd.Series, low: float, high: float, meaning: str) -> pd.Series:
+    """Parse a column with either decimal mark, and refuse values outside [low, high]."""
+    text = column.str.replace("\u2212", "-").str.lower()
+    commas = text.str.contains(",", regex=False)
+    if commas.any() and text.str.contains(".", regex=False).any():
+        raise UcerfError(
+            f"{column.index[commas][0]}: {column.name} is {column[commas].iloc[0]!r}, but the "
+            "column also has decimal points. Use one decimal mark and no thousands separator."
+        )
+    text = text.str.replace(",", ".").replace({"true": "1", "yes": "1", "false": "0", "no": "0"})
+    percent = text.str.endswith("%")
+    values: pd.Series = text.str.removesuffix("%").map(number).astype(float) / np.where(
+        percent, 100, 1
+    )
+    require(column, values.between(low, high), meaning)
+    return values
+
+
+def labels(column: pd.Series) -> pd.Series:
+    """Ids and names in one spelling: accents composed, and 17.0 as 17."""
+    return column.str.normalize("NFC").str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+
+
+def flags(column: pd.Series) -> pd.Series:
+    """Parse a column of 1 and 0 (or true and false, yes and no)."""
+    values = numbers(column, 0, 1, "1 or 0")
+    require(column, values.isin([0, 1]), "1 or 0")
+    return values
+
+
+def require(column: pd.Series, valid: pd.Series, meaning: str) -> None:
+    """Refuse the cells of `column` that are not `valid`, each by its row."""
+    refuse([
+        f"{place}: {column.name} is {repr(cell) if cell else 'empty'}; it must be {meaning}"
+        for place, cell in column[~valid.to_numpy()].items()
+    ])  # fmt: skip
+
+
+def number(text: str) -> float:
+    """The number that a text spells, or NaN."""
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
