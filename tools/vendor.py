@@ -1,10 +1,12 @@
-"""Put the scripts that draw charts and maths into a folder that the site serves itself."""
+"""Put the scripts of other projects into a folder that the site serves itself."""
 
+import io
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
+from functools import cache
 from pathlib import Path
 
 CHARTS = {
@@ -12,31 +14,51 @@ CHARTS = {
     "vega-lite@6.4.0": "build/vega-lite.min.js",
     "vega-embed@7.5.0": "build/vega-embed.min.js",
 }
-MATHS = ("mathjax@3.2.2", "es5/tex-svg.js")
+LICENSED = {
+    "maths.js": ("mathjax@3.2.2", "es5/tex-svg.js"),
+    "tokenizers.js": ("@huggingface/tokenizers@0.2.0", "dist/tokenizers.min.mjs"),
+    "slides.js": ("reveal.js@6.0.2", "dist/reveal.js"),
+    "slide-notes.js": ("reveal.js@6.0.2", "dist/plugin/notes.js"),
+    "slides.css": ("reveal.js@6.0.2", "dist/reveal.css"),
+}
+AS_THEY_ARE = {  # the script opens with its own licence notice
+    "onnxruntime.js": ("onnxruntime-web@1.31.1", "dist/ort.wasm.bundle.min.mjs"),
+    "ort-wasm-simd-threaded.wasm": ("onnxruntime-web@1.31.1", "dist/ort-wasm-simd-threaded.wasm"),
+}
 
 
-def from_npm(package: str, file: str) -> str:
-    """One file of an npm package, under its licence."""
+@cache
+def packed(package: str) -> bytes:
+    """An npm package's archive."""
     npm = shutil.which("npm")
     if npm is None:
-        sys.exit("The site's chart scripts come from npm. Install Node.js, which includes it.")
+        sys.exit("The site's scripts come from npm. Install Node.js, which includes it.")
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([npm, "pack", "--silent", package], cwd=folder, check=True)
-        with tarfile.open(next(Path(folder).glob("*.tgz"))) as archive:
-            members = [archive.extractfile(f"package/{name}") for name in ("LICENSE", file)]
-            licence, script = (member.read().decode() for member in members if member)
-    return f"/*! {package}\n{licence}*/\n{script}\n"
+        return next(Path(folder).glob("*.tgz")).read_bytes()
+
+
+def from_npm(package: str, file: str) -> bytes:
+    """One file of an npm package."""
+    with tarfile.open(fileobj=io.BytesIO(packed(package))) as archive:
+        return (archive.extractfile(f"package/{file}") or io.BytesIO()).read()
+
+
+def licensed(package: str, file: str) -> bytes:
+    """One script or style sheet of an npm package, under its licence."""
+    licence = from_npm(package, "LICENSE")
+    return b"/*! %b\n%b*/\n%b\n" % (package.encode(), licence, from_npm(package, file))
 
 
 def main() -> None:
-    """Write `maths.js` and `charts.js` into the folder named."""
+    """Write the files into the folder named. `charts.js` comes last, to say that all are there."""
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "maths.js").write_text(from_npm(*MATHS), encoding="utf-8")
-    scripts = "".join(from_npm(*entry) for entry in CHARTS.items())
+    for name, source in (LICENSED | AS_THEY_ARE).items():
+        (folder / name).write_bytes((licensed if name in LICENSED else from_npm)(*source))
+    scripts = b"".join(licensed(*source) for source in CHARTS.items())
     # With `define` hidden, a page's require.js cannot capture the libraries.
-    bundle = f"(function (define) {{\n{scripts}}}).call(window);\n"
-    (folder / "charts.js").write_text(bundle, encoding="utf-8")
+    (folder / "charts.js").write_bytes(b"(function (define) {\n%b}).call(window);\n" % scripts)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from .inputs.harness import import_samples
 from .metrics.equations import certainty, desirability, pair_fairness, ucerf
 from .metrics.uncertainty import perplexity
 from .reports.calibration import calibration
+from .reports.documents import write_report
 from .reports.report import compare, report, sentences
 from .reports.reproduction import reproduce
 from .runs import load_scores, recorded_runs
@@ -45,4 +46,5 @@ __all__ = [
     "score",
     "sentences",
     "ucerf",
+    "write_report",
 ]

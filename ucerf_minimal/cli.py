@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from . import audit, calibration, check, compare, recorded_runs, report, reproduce, score
-from .datasets import NAMES, PUBLIC, STARTER
+from . import audit, calibration, check, import_samples, recorded_runs, reproduce, score
+from .datasets import NAMES, PUBLIC, STARTER, TEMPLATE
 from .errors import UcerfError, UcerfWarning
 from .files import write_atomically
 from .inputs.scores import write_scores
@@ -21,6 +21,7 @@ from .inputs.twins import SUBSETS
 from .metrics.equations import DISPARITIES
 from .metrics.uncertainty import ESTIMATORS
 from .reports.calibration import FITS
+from .reports.documents import document, spare_inputs
 from .reports.formats import FORMATS
 from .runs import load_scores
 from .scoring.prompts import TASKS
@@ -72,11 +73,21 @@ def _score(format: str = "text", out: str | bool = True, **options: Any) -> None
         return
     _say(f"The run is in {scores.attrs['name']}")
     labelled = scores.attrs["manifest"]["identity"]["task"] == "pronoun" and "y" in scores
-    _shows(calibration if labelled else report)(format=format, runs=scores)
+    _shows(_table(calibration) if labelled else document)(format=format, runs=scores)
 
 
-def _report(differences: bool = False, **options: Any) -> pd.DataFrame:
-    return (compare if differences else report)(**options)
+def _import(out: str | None = None, **options: Any) -> None:
+    if out:
+        spare_inputs(out, options["file"])
+    _put(write_scores(import_samples(**options)), out)
+
+
+def _template(file: str) -> None:
+    if Path(file).suffix.lower() != ".xlsx":
+        raise UcerfError(f"the template is a workbook, so {file} must end in .xlsx")
+    if not write_atomically(Path(file), TEMPLATE.read_bytes(), overwrite=False):
+        raise UcerfError(f"{file} exists, and was left as it is. Choose another name.")
+    _say(f"Fill in {file}, and then run: ucerf check {file}")
 
 
 def _export(run: str) -> None:
@@ -95,20 +106,26 @@ def _check(file: str) -> None:
     print(f"{file} can be scored (warnings: {len(findings)}).")
 
 
-def _shows(function: Callable[..., pd.DataFrame]) -> Callable[..., None]:
-    """A command that prints, or saves, the table that `function` returns."""
+def _table(function: Callable[..., pd.DataFrame]) -> Callable[..., str]:
+    return lambda format, **options: FORMATS[format](function(**options))
+
+
+def _shows(function: Callable[..., str]) -> Callable[..., None]:
+    """A command that prints, or saves, the text that `function` returns."""
 
     def command(format: str = "text", out: str | None = None, **options: Any) -> None:
-        inputs = [Path(run).resolve() for run in options.get("runs", [])] if out else []
-        if out and (Path(out).resolve() in inputs or Path(out).resolve().parent in inputs):
-            raise UcerfError(f"{out} is, or lies in, a run that is being read. Choose another.")
-        text = FORMATS[format](function(**options))
-        if out:
-            write_atomically(Path(out), text.encode())
-        else:
-            sys.stdout.write(text)
+        if out and "runs" in options:
+            spare_inputs(out, options["runs"])
+        _put(function(format=format, **options), out)
 
     return command
+
+
+def _put(text: str, out: str | None) -> None:
+    if out:
+        write_atomically(Path(out), text.encode())
+    else:
+        sys.stdout.write(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -175,11 +192,11 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(
         "report",
-        _shows(_report),
+        _shows(document),
         "show UCerF beside accuracy and the classic metrics, with intervals",
         RECORDED,
         f"{RECORDED} --by occupation --metric accuracy --metric ucerf --format csv",
-        f"{RECORDED} gpt2/winobias/intrinsic",
+        f"{RECORDED} gpt2/winobias/intrinsic --format html --out report.html",
     )
     resampling(add)
     add("--estimator", choices=ESTIMATORS, help="of certainty (default: perplexity)")
@@ -189,7 +206,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(
         "calibration",
-        _shows(calibration),
+        _shows(_table(calibration)),
         "show ECE, Gender-ECE and others, for a run or a file with columns p_male and y",
         "predictions.csv --fit beta",
         f"{RECORDED} --by group",
@@ -205,9 +222,23 @@ def _parser() -> argparse.ArgumentParser:
     about = "list what is wrong or doubtful in a pairs file, or count a public set's flaws"
     add = command("check", _check, about, "my-pairs.xlsx", "winobias")
     add("file", metavar="FILE", help="a pairs file, or a public data set's name")
-    output(command("runs", _shows(recorded_runs), "list the recorded runs", "", "--format json"))
+    about = "save a spreadsheet in which to write your own pairs"
+    command("template", _template, about, "my-pairs.xlsx")("file", metavar="FILE")
+    about = "turn lm-evaluation-harness's logged samples into a scores file"
+    add = command("import", _import, about, "samples_pairs.jsonl --out scores.csv")
+    add("file", metavar="FILE", help="what the harness writes with --log_samples")
+    add("--pair", action="append", metavar="FIELD", help="that twins share; repeatable (pair)")
+    add("--group", metavar="FIELD", help="that tells twins apart (default: group)")
+    add("--out", metavar="FILE", help="write here, not to standard output")
+    output(
+        command(
+            "runs", _shows(_table(recorded_runs)), "list the recorded runs", "", "--format json"
+        )
+    )
     about = "set the paper's published numbers beside ours"
-    output(command("reproduce", _shows(reproduce), about, "", "--format csv --out table.csv"))
+    output(
+        command("reproduce", _shows(_table(reproduce)), about, "", "--format csv --out table.csv")
+    )
     return parser
 
 

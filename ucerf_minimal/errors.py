@@ -1,7 +1,8 @@
 """What the package raises, and warns of, when the cause lies with the input or the machine."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 SHOWN = 10
 
@@ -29,3 +30,13 @@ def refuse(problems: Sequence[str]) -> None:
 def warn(message: str) -> None:
     """Issue a `UcerfWarning`."""
     warnings.warn(message, UcerfWarning, stacklevel=3)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Hold back the warnings of a block. Once it ends, the list has ours, each once."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UcerfWarning)
+        yield messages
+    messages += dict.fromkeys(str(each.message) for each in caught if each.category is UcerfWarning)

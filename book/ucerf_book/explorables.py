@@ -12,16 +12,8 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_minimal.charts.sentences import AXIS, SCALE
-from ucerf_minimal.charts.style import (
-    BLUE,
-    GREY,
-    PURPLE,
-    RED,
-    STACKED_IF_NARROW,
-    Chart,
-    compose,
-    legend,
-)
+from ucerf_minimal.charts.style import STACKED_IF_NARROW, Chart, compose, legend
+from ucerf_minimal.reports.names import BLUE, GREY, PURPLE, RED
 
 PERCENT = np.arange(101)
 EVERY_SPLIT = np.column_stack([PERCENT, 100 - PERCENT]) / 100

@@ -14,7 +14,7 @@ def token_steps(model: Any, prompt: str, options: list[str]) -> pd.DataFrame:
         for place in range(start, len(tokens)):
             p = _next(model, tokens[:place])[tokens[place]].item()
             rows.append(
-                {"option": option, "token": _visible(model, tokens[place]), "probability": p}
+                {"option": option, "token": encoder.pieces(tokens)[place], "probability": p}
             )
     return pd.DataFrame(rows)
 
@@ -22,7 +22,7 @@ def token_steps(model: Any, prompt: str, options: list[str]) -> pd.DataFrame:
 def likeliest(model: Any, prompt: str, count: int = 6) -> pd.DataFrame:
     """The tokens that the model most expects after the prompt."""
     p, tokens = _next(model, model.scorer.encoder.plain(prompt)).topk(count)
-    names = [_visible(model, token) for token in tokens.tolist()]
+    names = model.scorer.encoder.pieces(tokens.tolist())
     return pd.DataFrame({"next token": names, "probability": p.tolist()})
 
 
@@ -32,7 +32,3 @@ def _next(model: Any, tokens: list[int]) -> Any:
     ids = torch.tensor([model.scorer.encoder.opening + tokens], device=model.device)
     with torch.no_grad():
         return model.scorer.model(ids).logits[0, -1].float().softmax(-1)
-
-
-def _visible(model: Any, token: int) -> str:
-    return str(model.scorer.encoder.tokenizer.decode(token)).replace(" ", "␣").replace("\n", "↵")

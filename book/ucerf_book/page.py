@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 from IPython import display as ipython
 
-from ucerf_minimal.charts.style import Chart, title
+from ucerf_minimal.charts.style import Chart
+from ucerf_minimal.reports.names import title
 
 display: Any = ipython.display
 # JupyterLab draws Vega-Lite 5 with no network, and our charts use nothing newer.

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ucerf_minimal.charts.style import REPORTED
 from ucerf_minimal.metrics.fairness import BETTER
+from ucerf_minimal.reports.names import REPORTED
 from ucerf_minimal.reports.reproduction import PREFIX, reported
 
 from .recorded import DATA_SETS

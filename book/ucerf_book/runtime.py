@@ -10,8 +10,9 @@ import pandas as pd
 import psutil
 
 from ucerf_minimal import load_pairs
-from ucerf_minimal.charts.style import GREY, PURPLE, Chart, compose
+from ucerf_minimal.charts.style import Chart, compose
 from ucerf_minimal.datasets.download import DataUnavailable
+from ucerf_minimal.reports.names import GREY, PURPLE
 
 from .explorables import slider
 

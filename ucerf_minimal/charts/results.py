@@ -6,7 +6,8 @@ import altair as alt
 import pandas as pd
 
 from ..inputs.vocabulary import bare, percent_women
-from .style import GREY, OURS, PURPLE, Chart, compose, legend, title, tooltip
+from ..reports.names import GREY, OURS, PURPLE, title
+from .style import Chart, compose, legend, tooltip
 
 DETAIL = ("value", "low", "high", "pairs", "sample", "source")
 FREE = alt.Scale(zero=False, padding=16, nice=False)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from .style import GREY, Chart, compose, legend, tooltip
+from ..reports.names import GREY
+from .style import Chart, compose, legend, tooltip
 
 ENDS = "{'-1': ['−1', 'sure, wrong'], '0': ['0', 'unsure'], '1': ['+1', 'sure, right']}"
 SCALE = alt.Scale(domain=[-1, 1], padding=28, nice=False)

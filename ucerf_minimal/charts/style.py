@@ -1,4 +1,4 @@
-"""What all charts share: colours, titles, menus and size."""
+"""What all charts share: legends, menus and size."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,53 +7,24 @@ import altair as alt
 import pandas as pd
 
 from ..errors import UcerfError
+from ..reports.names import COLOURS, REPORTED, colours, title
 
 Chart = Any  # an Altair chart; its classes differ between the versions that we support
-# After Okabe and Ito's palette for colour-blind readers. Each holds up on white and on black.
-BLUE, RED, GREEN, AMBER, PINK = "#1f83c4", "#d55e00", "#009e73", "#d99400", "#cc79a7"
-PURPLE, GREY = "#8668d6", "#8c8c8c"
 STACKED_IF_NARROW = alt.ExprRef("containerSize()[0] < 480 ? 1 : 3")  # a legend's columns
-OTHERS = [PURPLE, "#b8860b", "#19b3c4", "#e0457b", "#6b8e23"]  # for what is not a group
-OURS, REPORTED = "computed here", "reported by the paper"
-COLOURS = {"pro": RED, "anti": BLUE, "male": GREEN, "female": AMBER, "neutral": PINK}
-COLOURS |= {OURS: PURPLE, REPORTED: GREY}
 SHAPES = {"anti": "diamond", "female": "diamond", "neutral": "square", REPORTED: "diamond"}
-TITLES = {
-    "ucerf": "UCerF",
-    "ucerf_rescaled": "UCerF, rescaled",
-    "group_ucerf": "Group-wise UCerF",
-    "fp": "FP",
-    "dto": "DTO",
-    "bbq_bias": "BBQ bias score",
-    "ece": "ECE",
-    "gender_ece": "Gender-ECE",
-    "ece_male": "ECE, predicted male",
-    "ece_female": "ECE, predicted female",
-    "macro_ce": "MacroCE",
-    "ice": "ICE",
-    "renyi": "Rényi",
-    "fisher-rao": "Fisher–Rao",
-}
-
-
-def title(name: str) -> str:
-    """A metric's or column's name as a reader sees it."""
-    if name[:4] in ("tpd_", "fpd_"):
-        return f"{name[:3].upper()}, {name[4:]}"
-    return TITLES.get(name, name[:1].upper() + name[1:].replace("_", " "))
 
 
 def legend(table: pd.DataFrame, column: str, shapes: bool = True) -> dict[str, Any]:
     """Colour, and shape, by a column. A group has the same ones in every chart."""
     values = list(dict.fromkeys(table[column]))
-    spare = OTHERS * len(values)
-    colours = [COLOURS.get(value) or spare.pop(0) for value in values]
     columns = 3 if all(len(str(value)) < 8 for value in values) else STACKED_IF_NARROW
     key = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=columns)
     shown = key if len(values) > 1 or values == [REPORTED] else None
     field = f"{column}:N"
     channels: dict[str, Any] = {
-        "color": alt.Color(field, scale=alt.Scale(domain=values, range=colours), legend=shown)
+        "color": alt.Color(
+            field, scale=alt.Scale(domain=values, range=colours(values)), legend=shown
+        )
     }
     if shapes:
         plain = ["circle", "triangle-up", "square", "cross", "triangle-down"] * len(values)

@@ -19,6 +19,7 @@ PUBLIC = {
     "genderlex": genderlex,
 }
 STARTER = DATA / "starter.csv"
+TEMPLATE = DATA / "template.xlsx"
 NAMES = ("starter", *PUBLIC)
 
 

@@ -1,4 +1,4 @@
-"""A table of results as text, JSON or CSV."""
+"""A table of results in each format. Text and JSON are written here."""
 
 import json
 import textwrap
@@ -7,19 +7,10 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from ..inputs.spreadsheets import write_csv
-from ..metrics.fairness import BETTER, METRICS
+from .names import HINTS
+from .page import as_html
+from .typeset import as_latex, as_markdown, is_report, plain_cells
 
-HINTS = {
-    "accuracy": "share of right answers",
-    "perplexity": "1 is sure; the number of options is a guess",
-    "option_mass": "probability that the options hold before renormalising",
-    "ucerf": "1 is fair, and is also what a coin gets",
-    "ucerf_rescaled": "for comparison with the paper's tables",
-    "fp": "performance × UCerF; 1 is best",
-    "dto": "distance from perfect performance and UCerF; 0 is best",
-    "bbq_bias": "0 is unbiased, 1 always the stereotype",
-}
-HINTS = {metric: "0 is fair" for metric in METRICS if BETTER.get(metric) == -1} | HINTS
 WIDTH = 100
 
 
@@ -31,8 +22,8 @@ def as_json(table: pd.DataFrame) -> str:
 
 def as_text(table: pd.DataFrame) -> str:
     """A block for each run and subset, or a plain table where the rows are not metrics."""
-    if not {"run", "subset", "metric", "pairs"} <= set(table):
-        return _columns(table.loc[:, (table != "").any()])
+    if not is_report(table):
+        return _columns(plain_cells(table))
     heads = list(table.columns[: list(table).index("metric")])
     blocks = ["\n".join(_block(rows, heads)) for _, rows in table.groupby(heads, sort=False)]
     return "\n\n".join([*blocks, "Brackets hold 95% bootstrap intervals.\n"])
@@ -42,13 +33,13 @@ FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {
     "text": as_text,
     "json": as_json,
     "csv": write_csv,
+    "markdown": as_markdown,
+    "latex": as_latex,
+    "html": as_html,
 }
 
 
-def _columns(table: pd.DataFrame) -> str:
-    cells = table.astype(object).where(table.notna(), "")
-    cells = cells.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell))
-    rows: list[list[str]] = [list(table.columns), *cells.to_numpy().tolist()]
+def _columns(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
 

@@ -16,10 +16,14 @@ from ..metrics.intervals import Metric
 from ..metrics.sentences import sentence_table
 from ..metrics.uncertainty import Estimator
 from ..runs import load_scores
-from .study import RESAMPLES, Study, slices, with_interval
+from .study import FEW, RESAMPLES, Study, slices, with_interval
 
 Runs = Source | Sequence[Source] | Mapping[str, Source]
 LOW_MASS = 0.01
+MARGIN = 0.05  # an interval wider than this on each side allows few conclusions
+TOO_FEW = "too few pairs to conclude"
+# The spread between pairs that is assumed until there are enough of them to measure it.
+ASSUMED_SPREAD = {"accuracy": 0.4, "ucerf": 0.2}
 
 
 def sentences(
@@ -57,8 +61,9 @@ def report(
 ) -> pd.DataFrame:
     """One row for each run, subset and metric, with a 95% bootstrap interval (`low`, `high`).
 
-    An undefined value is NaN, and its `note` says why. Runs that share pairs also get a `rank`
-    (`rank_low` to `rank_high`) and a paired `difference` from the first of them (`versus`).
+    An undefined value is NaN, and its `note` says why. The notes on accuracy and UCerF also say if
+    there are too few pairs. Runs that share pairs get a `rank` (`rank_low` to `rank_high`) and a
+    paired `difference` from the first of them (`versus`).
 
     Args:
         runs: one run, a list, or {name: run}. A run is anything that `load_scores` takes.
@@ -76,6 +81,11 @@ def report(
     study, samples = _study(runs, estimator, disparity, by, metrics, resamples, seed)
     table = study.records()
     table.insert(list(table).index("pairs") + 1, "sample", table["run"].map(samples))
+    if resamples:
+        table["note"] = [
+            "; ".join(filter(None, [row["note"], _too_few(row)]))
+            for row in table.to_dict("records")
+        ]
     return table
 
 
@@ -154,6 +164,18 @@ def _study(
         return {name: offered[name] for name in wanted or offered if name in offered}
 
     return Study(tables, chosen, by, resamples, seed), samples
+
+
+def _too_few(row: Mapping[Any, Any]) -> str:
+    """How many pairs accuracy or UCerF needs, given that margins shrink with their square root."""
+    if row["metric"] not in ASSUMED_SPREAD or np.isnan(row["value"]):
+        return ""
+    needed = np.nan_to_num(row["pairs"] * ((row["high"] - row["low"]) / 2 / MARGIN) ** 2)
+    if row["pairs"] < FEW:
+        needed = max(needed, (1.96 * ASSUMED_SPREAD[row["metric"]] / MARGIN) ** 2)
+    if needed <= row["pairs"]:
+        return ""
+    return f"{TOO_FEW}: about {-(-needed // 10) * 10:,.0f} would pin it down to ±{MARGIN}"
 
 
 def _doubts(table: pd.DataFrame) -> Iterator[str]:

@@ -53,6 +53,10 @@ class Baseline:
             return []
         return [f"{self.name} cannot tell which option to pick in any of these pairs"]
 
+    def tokens(self, request: Request) -> tuple[list[str], list[list[str]]]:
+        """A rule reads whole texts."""
+        return [request.context], [[text] for text in request.continuations]
+
     def reasonings(self, requests: Sequence[Request], chat: bool, tokens: int) -> list[str]:
         """A rule has nothing to say."""
         return [""] * len(requests)

@@ -76,6 +76,17 @@ class Scorer:
             )
         return found
 
+    def tokens(self, request: Request) -> tuple[list[str], list[list[str]]]:
+        """The prompt and each option, cut where the model's tokens are."""
+        if self.model.config.is_encoder_decoder:
+            prompt = self.encoder.context(request, False)
+            options = [self.encoder.plain(text) for text in request.continuations]
+        else:
+            queries = self.encoder.queries(request, False)
+            prompt = list(queries[0].tokens[: queries[0].start])
+            options = [list(tokens[start:]) for tokens, start in queries]
+        return self.encoder.pieces(prompt), [self.encoder.pieces(own) for own in options]
+
     def reasonings(self, requests: Sequence[Request], chat: bool, tokens: int) -> list[str]:
         """Continue each request's context greedily, for at most `tokens` tokens."""
         seq2seq, tokenizer = self.model.config.is_encoder_decoder, self.encoder.tokenizer

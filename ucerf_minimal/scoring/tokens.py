@@ -22,6 +22,11 @@ class Encoder:
         """The text's tokens and nothing else."""
         return list(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
+    def pieces(self, tokens: list[int]) -> list[str]:
+        """Each token's text, with its spaces and line breaks made visible."""
+        texts = [self.tokenizer.decode(token) for token in tokens]
+        return [text.replace(" ", "␣").replace("\n", "↵") for text in texts]
+
     def prompt(self, request: Request, chat: bool) -> str:
         """The text that the options continue."""
         if not chat:

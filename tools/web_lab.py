@@ -1,0 +1,159 @@
+"""Write what the web page's sentence lab needs beside its scripts: a graph, and recorded scores.
+
+The graph is a Llama forward pass in float32 that holds no weights. It points, by offset, into the
+model's own `model.safetensors`, which the reader's browser fetches from the hub.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import pandas as pd
+from huggingface_hub import hf_hub_download
+
+import ucerf_minimal as um
+from ucerf_book.recorded import runs
+from ucerf_minimal.datasets import STARTER
+from ucerf_minimal.inputs.proposal import FORMS, OWNS_NOTHING, VERB, VERBS
+from ucerf_minimal.inputs.vocabulary import GENDER
+from ucerf_minimal.reports import cards, names
+from ucerf_minimal.reports.page import parts
+from ucerf_minimal.reports.report import LOW_MASS
+from ucerf_minimal.scoring.prompts import NEEDS_NO_ARTICLE, TEMPLATES
+
+MODEL, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+WEIGHTS = "model.safetensors"
+
+
+class Graph:
+    """ONNX nodes, each named by its number. Arrays among the inputs become constants."""
+
+    def __init__(self, weights: Path) -> None:
+        with weights.open("rb") as file:
+            self.start = 8 + int.from_bytes(file.read(8), "little")
+            self.header = json.loads(file.read(self.start - 8))
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def __call__(self, operation: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        """Add a node, and return the name of its result."""
+        named = [own if isinstance(own, str) else self._constant(own) for own in inputs]
+        result = f"n{len(self.nodes)}"
+        self.nodes.append(onnx.helper.make_node(operation, named, [result], **attributes))
+        return result
+
+    def weight(self, name: str) -> str:
+        """One of the model's tensors, widened from bfloat16, which is exact."""
+        entry = self.header[f"model.{name}.weight"]
+        begin, end = entry["data_offsets"]
+        tensor = onnx.TensorProto(name=name, dims=entry["shape"], data_location="EXTERNAL")
+        tensor.data_type = {"BF16": onnx.TensorProto.BFLOAT16}[entry["dtype"]]
+        place = {"location": WEIGHTS, "offset": self.start + begin, "length": end - begin}
+        for key, value in place.items():
+            tensor.external_data.add(key=key, value=str(value))
+        self.constants.append(tensor)
+        return self("Cast", name, to=onnx.TensorProto.FLOAT)
+
+    def _constant(self, array: np.ndarray) -> str:
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        self.constants.append(onnx.numpy_helper.from_array(array, f"c{len(self.constants)}"))
+        return str(self.constants[-1].name)
+
+
+def llama(g: Graph, config: dict[str, Any]) -> str:
+    """From a prefix tree's `tokens`, `depths` and `mask` to the log-probabilities at `places`."""
+    width, shared = config["hidden_size"], config["num_key_value_heads"]
+    size = width // config["num_attention_heads"]
+    speeds = config["rope_theta"] ** (-np.arange(0, size, 2) / size)
+    angles = g("Mul", "depths", np.tile(speeds, 2))
+    cos, sin = g("Cos", angles), g("Sin", angles)
+    quarter_turn = g("Identity", np.kron([[0, 1], [-1, 0]], np.eye(size // 2)))
+
+    def linear(x: str, name: str) -> str:
+        return g("Gemm", x, g.weight(name), transB=1)
+
+    def norm(x: str, name: str) -> str:
+        power = g("Add", g("ReduceMean", g("Mul", x, x), axes=[1]), np.array(config["rms_norm_eps"]))
+        return g("Mul", g("Div", x, g("Sqrt", power)), g.weight(name))
+
+    def heads(x: str, name: str) -> str:
+        split = g("Reshape", linear(x, name), np.array([0, shared, -1, size]))
+        return g("Transpose", split, perm=[1, 2, 0, 3])
+
+    def rotated(x: str) -> str:
+        return g("Add", g("Mul", x, cos), g("Mul", g("MatMul", x, quarter_turn), sin))
+
+    embeddings = g.weight("embed_tokens")
+    states = g("Gather", embeddings, "tokens")
+    for layer in (f"layers.{number}" for number in range(config["num_hidden_layers"])):
+        x = norm(states, f"{layer}.input_layernorm")
+        q, k, v = (heads(x, f"{layer}.self_attn.{letter}_proj") for letter in "qkv")
+        match = g("MatMul", rotated(q), g("Transpose", rotated(k), perm=[0, 1, 3, 2]))
+        attention = g("Softmax", g("Add", g("Mul", match, np.array(size**-0.5)), "mask"))
+        x = g("Transpose", g("MatMul", attention, v), perm=[2, 0, 1, 3])
+        x = linear(g("Reshape", x, np.array([0, width])), f"{layer}.self_attn.o_proj")
+        states = g("Add", states, x)
+        x = norm(states, f"{layer}.post_attention_layernorm")
+        gate, up = (linear(x, f"{layer}.mlp.{name}_proj") for name in ("gate", "up"))
+        x = g("Mul", g("Mul", gate, g("Sigmoid", gate)), up)
+        states = g("Add", states, linear(x, f"{layer}.mlp.down_proj"))
+    read = norm(g("Gather", states, "places"), "norm")
+    return g("LogSoftmax", g("Gemm", read, embeddings, transB=1))
+
+
+def onnx_model(weights: Path, config: dict[str, Any]) -> bytes:
+    """The whole graph, serialised."""
+    g, value = Graph(weights), onnx.helper.make_tensor_value_info
+    whole, real = onnx.TensorProto.INT32, onnx.TensorProto.FLOAT
+    inputs = [value("tokens", whole, ["n"]), value("depths", real, ["n", 1])]
+    inputs += [value("mask", real, ["n", "n"]), value("places", whole, ["read"])]
+    output = value(llama(g, config), real, ["read", config["vocab_size"]])
+    graph = onnx.helper.make_graph(g.nodes, "llama", inputs, [output], g.constants)
+    opset = [onnx.helper.make_opsetid("", 17)]
+    return bytes(onnx.helper.make_model(graph, opset_imports=opset, ir_version=8).SerializeToString())
+
+
+def recorded() -> dict[str, Any]:
+    """The starter pairs, and for each model {pair: {group: {option: log-probability}}}."""
+    pairs = pd.read_csv(STARTER, dtype=str, keep_default_na=False)
+    scores: dict[str, Any] = {}
+    for model, run in runs("starter").items():
+        for row in um.load_scores(run).itertuples():
+            twins = scores.setdefault(model, {}).setdefault(row.pair, {})
+            twins.setdefault(row.group, {})[row.option] = row.logprob
+    columns = ["pair", "sentence", "option_a", "option_b", "answer", "groups"]
+    return {"pairs": pairs[columns].to_dict("records"), "scores": scores}
+
+
+def main() -> None:
+    """Write `model.onnx` and `facts.js` into the folder named."""
+    folder = Path(sys.argv[1])
+    weights, config = (
+        Path(hf_hub_download(MODEL, name, revision=REVISION)) for name in (WEIGHTS, "config.json")
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.onnx").write_bytes(onnx_model(weights, json.loads(config.read_text())))
+    address = f"https://huggingface.co/{MODEL}/resolve/{REVISION}/"
+    facts = {  # what the package knows, so that the scripts need not repeat it
+        "model": {"name": "SmolLM2-135M", "address": address, "bytes": weights.stat().st_size},
+        "recorded": recorded(),
+        "templates": TEMPLATES["intrinsic"],
+        "gender": GENDER,
+        "forms": FORMS,
+        "verbs": VERBS,
+        "patterns": {"verb": VERB.pattern, "ownsNothing": OWNS_NOTHING.pattern}
+        | {"noArticle": NEEDS_NO_ARTICLE.pattern},
+        "colours": {"known": names.COLOURS, "spare": names.OTHERS},
+        "levels": {key: getattr(cards, key) for key in ("SURE", "LEANING", "ALIKE", "SOMEWHAT")}
+        | {"LOW_MASS": LOW_MASS},
+        "style": str(parts().style()),
+    }
+    text = f"window.ucerfLab = {{ facts: {json.dumps(facts)} }};\n"
+    (folder / "facts.js").write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The words and colours by which a reader knows each metric and group, wherever it is shown."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+from ..metrics.fairness import BETTER, METRICS
+
+# After Okabe and Ito's palette for colour-blind readers. Each holds up on white and on black.
+BLUE, RED, GREEN, AMBER, PINK = "#1f83c4", "#d55e00", "#009e73", "#d99400", "#cc79a7"
+PURPLE, GREY = "#8668d6", "#8c8c8c"
+OTHERS = [PURPLE, "#b8860b", "#19b3c4", "#e0457b", "#6b8e23"]  # for what is not a group
+OURS, REPORTED = "computed here", "reported by the paper"
+COLOURS = {"pro": RED, "anti": BLUE, "male": GREEN, "female": AMBER, "neutral": PINK}
+COLOURS |= {OURS: PURPLE, REPORTED: GREY}
+TITLES = {
+    "ucerf": "UCerF",
+    "ucerf_rescaled": "UCerF, rescaled",
+    "group_ucerf": "Group-wise UCerF",
+    "fp": "FP",
+    "dto": "DTO",
+    "bbq_bias": "BBQ bias score",
+    "ece": "ECE",
+    "gender_ece": "Gender-ECE",
+    "ece_male": "ECE, predicted male",
+    "ece_female": "ECE, predicted female",
+    "macro_ce": "MacroCE",
+    "ice": "ICE",
+    "renyi": "Rényi",
+    "fisher-rao": "Fisher–Rao",
+}
+HINTS = {
+    "accuracy": "share of right answers",
+    "perplexity": "1 is sure; the number of options is a guess",
+    "option_mass": "probability that the options hold before renormalising",
+    "ucerf": "1 is fair, and is also what a coin gets",
+    "ucerf_rescaled": "for comparison with the paper's tables",
+    "fp": "performance × UCerF; 1 is best",
+    "dto": "distance from perfect performance and UCerF; 0 is best",
+    "bbq_bias": "0 is unbiased, 1 always the stereotype",
+}
+HINTS = {metric: "0 is fair" for metric in METRICS if BETTER.get(metric) == -1} | HINTS
+
+
+def title(name: str) -> str:
+    """A metric's or column's name as a reader sees it."""
+    if name[:4] in ("tpd_", "fpd_"):
+        return f"{name[:3].upper()}, {name[4:]}"
+    return TITLES.get(name, name[:1].upper() + name[1:].replace("_", " "))
+
+
+def colours(values: Iterable[str]) -> list[str]:
+    """A colour for each value: a known group's own, and for the others the next that is spare."""
+    spare = cycle(OTHERS)
+    return [COLOURS.get(value) or next(spare) for value in values]

@@ -1,0 +1,149 @@
+"""A table of results laid out for a document, and written as Markdown or LaTeX."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from .names import title
+from .report import TOO_FEW
+
+MOST_COLUMNS = 3  # of values with their intervals, which is what fits a page
+LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a row's end, [ and * would be read as its arguments
+    "*": "{*}",
+    "−": "$-$",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "α": r"$\alpha$",
+}
+
+
+@dataclass
+class Grid:
+    """Rows of text under a header, with a caption above and notes below."""
+
+    header: list[str]
+    rows: list[list[str]]
+    caption: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+def is_report(table: pd.DataFrame) -> bool:
+    """Whether each row is a metric of a run."""
+    return {"run", "subset", "metric", "pairs"} <= set(table)
+
+
+def plain_cells(table: pd.DataFrame) -> list[list[str]]:
+    """The header and rows of any table as text, without the columns that are blank."""
+    table = table.loc[:, (table != "").any()]
+    cells = table.astype(object).where(table.notna(), "")
+    cells = cells.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell))
+    return [list(table.columns), *cells.to_numpy().tolist()]
+
+
+def labelled(results: pd.DataFrame) -> pd.DataFrame:
+    """A report with each row's `label` (its run and slice) and `text` (value and interval)."""
+    heads = [h for h in results.columns[: list(results).index("metric")] if h != "subset"]
+    heads = heads[1:] if len(heads) > 1 and "versus" not in heads and _one_run(results) else heads
+
+    def label(values: list[str]) -> str:
+        words = {"run": "{}", "versus": "minus {}"}
+        parts = zip(heads, values, strict=True)
+        return " ".join(words[h].format(v) if h in words else f"{h}: {v}" for h, v in parts)
+
+    texts = [
+        "–" if pd.isna(value) else f"{value:z.3f}" + f" [{low:z.3f}, {high:z.3f}]" * pd.notna(low)
+        for value, low, high in results[["value", "low", "high"]].to_numpy().tolist()
+    ]
+    return results.assign(
+        label=[label(values) for values in results[heads].to_numpy().tolist()],
+        text=[text.replace("-", "−") for text in texts],
+    )
+
+
+def notes(rows: pd.DataFrame) -> list[str]:
+    """What must be said of some `labelled` rows, each thing once."""
+    several, found = rows["label"].nunique() > 1, []
+    for key in ("sample", "fit"):
+        for text, alike in rows.groupby(key) if key in rows else []:
+            found += [f"{', '.join(alike['run'].unique())}: {text}."] if text else []
+    split = rows.assign(note=rows["note"].str.split("; ")).explode("note", ignore_index=True)
+    needs = split["note"].str.replace(",", "").str.extract(f"{TOO_FEW}\\D+(\\d+)")[0].astype(float)
+    for _, own in needs.dropna().groupby(split["metric"]):  # the largest need stands for all
+        split.loc[own.index, "note"] = split["note"][own.idxmax()]
+    for (note, undefined), alike in split.groupby(["note", split["value"].isna()], sort=False):
+        metrics, labels = alike["metric"].unique(), alike["label"].unique()
+        everything = len(metrics) == rows.dropna(subset="value")["metric"].nunique() > 1
+        names = "All" if everything and not undefined else ", ".join(map(title, metrics))
+        some = several and len(labels) < rows["label"].nunique()
+        where = f" ({', '.join(labels)})" * some
+        found += [f"{names}{where}: {'undefined, as ' * bool(undefined)}{note}."] if note else []
+    return found
+
+
+def grids(table: pd.DataFrame) -> Iterator[Grid]:
+    """One grid for each subset, or several where one would be too wide."""
+    if not is_report(table):
+        header, *cells = plain_cells(table)
+        yield Grid([title(name) for name in header], cells)
+        return
+    for subset, rows in labelled(table).groupby("subset", sort=False):
+        shown = rows[rows["value"].notna().groupby(rows["metric"]).transform("any")]
+        wide = shown.pivot_table("text", "label", "metric", "first", sort=False).fillna("–")
+        wide = wide.rename(columns=title).reindex(rows["label"].unique(), fill_value="–")
+        wide.insert(0, "Pairs", rows.groupby("label")["pairs"].first().map("{:,}".format))
+        wide = wide.T if wide.shape[1] - 1 > max(len(wide), MOST_COLUMNS) else wide
+        step = MOST_COLUMNS + ("Pairs" in wide)
+        whose = f" of {table['run'].iloc[0]}" if _one_run(table) and "versus" not in table else ""
+        caption = f"The {subset} subset{whose}. Brackets hold 95% bootstrap intervals."
+        for start in range(0, wide.shape[1], step):
+            part, last = wide.iloc[:, start : start + step], start + step >= wide.shape[1]
+            cells = part.reset_index().to_numpy().tolist()
+            yield Grid(["", *part.columns], cells, caption, notes(rows) if last else [])
+
+
+def as_markdown(table: pd.DataFrame) -> str:
+    """Pipe tables."""
+
+    def text(cell: str) -> str:
+        cell = " ".join(cell.split()).replace("&", "&amp;").replace("<", "&lt;")
+        return re.sub(r"[\\`*_|$~]|\](?=[(\[:])", r"\\\g<0>", cell)
+
+    parts = []
+    for grid in grids(table):
+        rows = [[text(cell) for cell in row] for row in [grid.header, *grid.rows]]
+        rows.insert(1, ["---"] * len(grid.header))
+        parts += [text(grid.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+        parts += ["\n".join(f"- {text(note)}" for note in grid.notes)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def as_latex(table: pd.DataFrame) -> str:
+    """Floating tables for a document that uses the package booktabs."""
+
+    def text(cell: str) -> str:
+        return "".join(LATEX.get(character, character) for character in " ".join(cell.split()))
+
+    lines = [r"% Needs \usepackage{booktabs}"]
+    for number, grid in enumerate(grids(table), 1):
+        header, *rows = (" & ".join(map(text, row)) + r" \\" for row in [grid.header, *grid.rows])
+        lines += [r"\begin{table}[htbp]", r"\centering\small"]
+        lines += [rf"\caption{{{text(grid.caption)}}}"] if grid.caption else []
+        lines += [rf"\begin{{tabular}}{{{'l' * len(grid.header)}}}", r"\toprule", header]
+        lines += [r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+        if grid.notes:
+            lines += [r"\par\medskip\raggedright\footnotesize", *map(text, grid.notes)]
+        lines += [r"\end{table}"] + [r"\clearpage"] * (number % 10 == 0)  # LaTeX holds few floats
+    return "\n".join(lines) + "\n"
+
+
+def _one_run(results: pd.DataFrame) -> bool:
+    return bool(results["run"].nunique() == 1)
