@@ -1,23 +1,27 @@
-# make             set up, run the chapters and build the site in _build/html/
+# make             set up, run the chapters and build the site and slides in _build/html/
 # make test        set up, then ruff, mypy and pytest (which opens the built site in a browser)
-# make notebooks   regenerate notebooks/ from book/chapters/
-# make lab         open the notebooks in JupyterLab
-# make record      make the recorded runs that are missing; RUNS='gpt2/*' remakes those named
-# make coverage    simulate how often the intervals hold the truth
+# The other targets are described in book/manual/building.md.
 
 PYTHON ?= python3
+COLAB_PYTHON ?= 3.13
+SEED ?= 0
 BIN := .venv/bin
 READY := .venv/ready
 VENDOR := _build/static/vendor/charts.js
+WEB_LAB := _build/static/lab/facts.js
+HANDOUTS := _build/handouts/ready
+COLAB := _build/colab
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book site test lint browser notebooks lab record coverage clean
+.PHONY: book site test lint browser notebooks lab serve course offline colab record coverage bench clean
 
 book: notebooks site
 
-site: $(READY) $(VENDOR)
+site: $(READY) $(VENDOR) $(WEB_LAB) $(HANDOUTS)
 	UCERF_BUILDING_SITE=1 TQDM_DISABLE=1 HF_HUB_VERBOSITY=error \
 		$(BIN)/jupyter-book build . --all --warningiserror --keep-going
+	$(BIN)/python tools/slides.py _build/html
+	cp _build/handouts/students/assignment_*.ipynb _build/html/course/
 
 test: lint browser site
 	$(BIN)/pytest
@@ -37,11 +41,28 @@ notebooks: $(READY)
 lab: notebooks
 	$(BIN)/jupyter lab notebooks
 
+serve:
+	$(PYTHON) -m http.server --bind 127.0.0.1 --directory _build/html 8000
+
+course: $(READY)
+	$(BIN)/python -m tools.course _build/course --seed $(SEED)
+
+offline: book
+	$(BIN)/ucerf fetch
+
+colab: $(COLAB)/ready browser
+	$(BIN)/python -m tools.colab $(COLAB)/bin/python $(CHAPTERS)
+	UCERF_JUPYTER=$(CURDIR)/$(COLAB)/bin/python $(BIN)/pytest tests/widgets/test_jupyterlab.py
+
 record: $(READY)
 	set -f; $(BIN)/python tools/record.py $(RUNS)
 
 coverage: $(READY)
 	$(BIN)/python benchmarks/interval_coverage.py
+
+bench: $(READY)
+	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks.$(or $(BENCH),speed) $(ARGS)
 
 clean:
 	rm -rf _build
@@ -56,3 +77,17 @@ $(READY): requirements.txt pyproject.toml
 
 $(VENDOR): tools/vendor.py | $(READY)
 	$(BIN)/python tools/vendor.py $(@D)
+
+$(WEB_LAB): tools/web_lab.py data/starter.csv $(wildcard data/runs/*/starter/*/* ucerf_minimal/*/*.py \
+		ucerf_minimal/reports/templates/*) | $(READY)
+	$(BIN)/python tools/web_lab.py $(@D)
+
+$(HANDOUTS): _config.yml tools/course.py tools/notebooks.py $(wildcard book/course/graded/*.py) | $(READY)
+	$(BIN)/python -m tools.course $(@D)
+	touch $@
+
+$(COLAB)/ready: tools/colab.txt | $(READY)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(COLAB_PYTHON) $(COLAB)
+	$(BIN)/uv pip install --quiet --python $(COLAB)/bin/python -r tools/colab.txt
+	touch $@

@@ -25,11 +25,13 @@ sphinx:
   config:
     html_static_path: [book/static, _build/static]
     html_css_files: [book.css]
-    html_js_files: [figures.js]
+    html_js_files: [figures.js, lab.js, practice.js]
     html_context: { default_mode: auto }
     nb_ipywidgets_js: {}
+    # A widget is dead with no kernel, so the site shows the HTML that each lab gives in its place.
+    nb_mime_priority_overrides: [[html, application/vnd.jupyter.widget-view+json, null]]
     mathjax_path: vendor/maths.js
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     nb_execution_raise_on_error: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

@@ -23,6 +23,13 @@ parts:
       - file: notebooks/11_more_than_two_groups
       - file: notebooks/12_is_the_confidence_honest
       - file: notebooks/13_fair_or_useful
+      - file: notebooks/14_your_own_sentences
+  - caption: Course
+    chapters:
+      - file: book/course/syllabus
+      - file: notebooks/primer
+      - file: book/course/assignments
+      - file: book/course/teaching
   - caption: Reference
     chapters:
       - file: notebooks/reproduction
@@ -33,7 +40,9 @@ parts:
       - file: book/manual/commands
       - file: book/manual/files
       - file: book/manual/scoring
+      - file: book/manual/speed
       - file: book/manual/metrics
       - file: book/manual/data
       - file: book/manual/api
       - file: book/manual/building
+      - file: book/manual/contributing

@@ -9,9 +9,9 @@ import pandas as pd
 import tokenizers
 import torch
 import transformers
-from measuring import counted, measured, multiply_rate, print_table
 
 import ucerf_minimal as um
+from benchmarks.measuring import counted, measured, multiply_rate, print_table
 from ucerf_minimal.scoring import hardware
 
 SHAPES: dict[str, dict[str, Any]] = {

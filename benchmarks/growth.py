@@ -5,9 +5,9 @@ import warnings
 from pathlib import Path
 
 import pandas as pd
-from measuring import alone, measured, print_table
 
 import ucerf_minimal as um
+from benchmarks.measuring import alone, measured, print_table
 
 
 def write_pairs(copies: int, file: Path) -> int:

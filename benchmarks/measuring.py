@@ -9,7 +9,6 @@ from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-import pandas as pd
 import psutil
 
 T = TypeVar("T")
@@ -63,7 +62,8 @@ def multiply_rate(dtype: str, device: str = "cpu", size: int = 2048) -> float:
 
     matrix = torch.randn(size, size, device=device).to(getattr(torch, dtype))
     rates = []
-    for library in [nullcontext(), fast_products(SimpleNamespace(device=matrix.device))] * 3:
+    libraries: list[Any] = [nullcontext(), fast_products(SimpleNamespace(device=matrix.device))]
+    for library in libraries * 3:
         start, products = time.perf_counter(), 0
         while (seconds := time.perf_counter() - start) < 1:
             with library:
@@ -75,6 +75,6 @@ def multiply_rate(dtype: str, device: str = "cpu", size: int = 2048) -> float:
 
 def print_table(rows: list[dict[str, str]]) -> None:
     """Print a Markdown table, as the manual has it."""
-    table = pd.DataFrame(rows)
-    for cells in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
+    header = list(rows[0]) if rows else []
+    for cells in [header, ["---"] * len(header), *(list(row.values()) for row in rows)]:
         print(f"| {' | '.join(cells)} |", flush=True)

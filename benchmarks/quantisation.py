@@ -1,10 +1,10 @@
 """How far 8-bit and 4-bit weights move the results, against the recorded float32 runs."""
 
 import warnings
-
-from measuring import print_table
+from typing import Any
 
 import ucerf_minimal as um
+from benchmarks.measuring import print_table
 
 MODELS = {
     "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
@@ -20,7 +20,7 @@ def main() -> None:
     for short, name in MODELS.items():
         for bits in ("8bit", "4bit"):
             scores = um.score(name, "winobias", subset="unambiguous", limit=PAIRS, quantise=bits)
-            runs = {"float32": f"{short}/winobias/intrinsic", bits: scores}
+            runs: dict[str, Any] = {"float32": f"{short}/winobias/intrinsic", bits: scores}
             before, after = (
                 um.sentences(run).set_index(["pair", "group"]) for run in runs.values()
             )

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from measuring import alone, counted, measured, multiply_rate, print_table
 
 import ucerf_minimal as um
+from benchmarks.measuring import alone, counted, measured, multiply_rate, print_table
 from ucerf_minimal.inputs.sampling import sample
 from ucerf_minimal.scoring.prompts import DATA_TEMPLATES, Task
 

@@ -1,6 +1,11 @@
+import os
+import shutil
+
 import pytest
+from browsing import SITE, serving
 from hypothesis import HealthCheck, settings
 
+THEMES_OWN_ERROR = "THEBE_JS_URL"
 settings.register_profile(
     "quick",
     max_examples=25,
@@ -21,3 +26,47 @@ def tiny_folder(tmp_path_factory):
     model("llama").save_pretrained(folder)
     tokenizer().save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=120_000)
+    names = [os.environ.get("UCERF_BROWSER", "chromium"), "chromium-browser", "google-chrome"]
+    chromium = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def site():
+    """The address of the built site."""
+    if not SITE.exists():
+        pytest.skip("the site is not built: run make")
+    with serving(SITE) as root:
+        yield root
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, waits for its charts, and at the end fails on any error or outside request."""
+    from playwright.sync_api import expect
+
+    page, faults = browser.new_page(), []
+    page.context.route(
+        lambda url: not url.startswith(("http://127.0.0.1:", "file:", "blob:", "data:")),
+        lambda route: (faults.append(route.request.url), route.abort()),
+    )
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+
+    def open_page(address):
+        page.goto(address)
+        expect(page.locator("figure.chart:not(.drawn)")).to_have_count(0)
+        return page
+
+    open_page.faults = faults
+    yield open_page
+    page.close()
+    assert [fault for fault in faults if THEMES_OWN_ERROR not in fault] == []

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import PYTHIA, write
+from helpers import PYTHIA, STORED, write
 
+from ucerf_minimal import fetching
 from ucerf_minimal.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -110,6 +111,8 @@ socket.socket.connect = None
 from ucerf_minimal import cli, files
 assert files.DATA.is_relative_to(os.getcwd())
 assert cli.main(["report", "{PYTHIA}"]) == 0
+assert cli.main(["report", "gpt2/starter/intrinsic", "--format", "html", "--out", "r.html"]) == 0
+assert cli.main(["template", "mine.xlsx"]) == 0
 assert cli.main(["score", "--model", "gpt2", "--data", "starter"]) == 2
 """
     done = subprocess.run(
@@ -118,3 +121,38 @@ assert cli.main(["score", "--model", "gpt2", "--data", "starter"]) == 2
     assert done.returncode == 0, done.stderr
     assert "0.807" in done.stdout
     assert "scoring needs torch" in done.stderr
+
+
+def test_a_spreadsheet_from_template_to_report(ucerf, tiny_folder, tmp_path):
+    ucerf("template", "mine.xlsx")
+    assert "exists" in ucerf("template", "mine.xlsx", status=2).err
+    assert "can be scored (warnings: 0)" in ucerf("check", "mine.xlsx").out
+    scored = ucerf("score", "--model", tiny_folder, "--data", "mine.xlsx", "--out", "run")
+    assert "too few pairs" in scored.out
+    ucerf("report", "run", "--by", "topic", "--format", "html", "--out", "report.html")
+    assert "The elderly guest" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_import_writes_a_scores_file(ucerf):
+    ucerf("import", STORED / "harness" / "pairs.jsonl", "--out", "scores.csv")
+    assert "unambiguous, 2 pairs" in ucerf("report", "scores.csv").out
+
+
+def test_fetch_readies_the_model_and_goes_on_without_a_data_set(ucerf, tiny_folder, monkeypatch):
+    monkeypatch.setattr(fetching, "SMALL", str(tiny_folder))
+    monkeypatch.setenv("UCERF_DATA_DIR", str(tiny_folder))
+    out, err = ucerf("fetch")
+    assert f"{tiny_folder} is ready" in out
+    assert err.count("runs without it") == 5
+
+
+def test_help_and_report_never_import_torch():
+    script = """
+import contextlib, sys
+from ucerf_minimal import cli, widgets
+with contextlib.suppress(SystemExit):
+    cli.main(["--help"])
+assert cli.main(["report", "pythia-1b/starter/intrinsic", "--format", "html"]) == 0
+assert not {"torch", "transformers"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

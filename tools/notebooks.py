@@ -2,42 +2,57 @@
 
 Tags on a source's cells:
     check      holds the prose to the code; the tests run it, and notebooks leave it out
-    solution   prose or code that goes into a drop-down
+    answer     an exercise's solution in code, ending in `self_check(number, names...)`. The
+               student gets it with those names blank, and the rest of it gone
+    solution   prose or code that goes into a drop-down, with the `answer` before it
     quiz       questions with "- [x] choice" lines, each followed by its indented explanation
     figure     code that the site folds away
 """
 
 import argparse
+import ast
 import re
 import sys
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jupytext
 import nbformat.v4
 import yaml
 
+Edition = Literal["book", "student", "solved"]  # solutions in drop-downs, left out, or filled in
 ROOT = Path(__file__).parents[1]
+CHAPTERS = sorted((ROOT / "book" / "chapters").glob("*.py"))
 CHOICE = re.compile(r"^- \[([ x])\] (.+)\n((?:  .+\n?)+)", re.MULTILINE)
 SETUP = """\
 # Set-up. Where the book's package is missing, as in Colab, this installs it.
 import importlib.util
 import subprocess
 import sys
+import tempfile
 
 REPOSITORY = "{url}"  # the address of the book's git repository
 if importlib.util.find_spec("ucerf_book") is None:
     if not REPOSITORY:
         raise SystemExit("Put the repository's address in REPOSITORY, and run this cell again.")
-    package = f"ucerf-minimal[book] @ git+{{REPOSITORY}}"
-    subprocess.check_call([sys.executable, "-m", "pip", "install", "--quiet", package])
+    with tempfile.TemporaryDirectory() as clone:
+        subprocess.check_call(["git", "clone", "--quiet", "--depth=1", REPOSITORY, clone])
+        pip = [sys.executable, "-m", "pip"]
+        subprocess.check_call([*pip, "install", "--quiet", f"{{clone}}[book]"])
     importlib.invalidate_caches()"""
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
 v4: Any = nbformat.v4
+
+
+def repository() -> str:
+    """The book's public address, or "" if it has none."""
+    settings = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
+    return str(settings["repository"]["url"])
 
 
 def drop_down(kind: str, summary: str, body: str) -> str:
@@ -55,32 +70,57 @@ def quiz(text: str) -> str:
     return CHOICE.sub(choice, text)
 
 
-def notebook(source: Path, url: str) -> str:
-    """One chapter as the text of an output-free notebook."""
-    cells = []
-    written = jupytext.read(source).cells
+def blank(code: str) -> str:
+    """An `answer` cell as the student gets it: its opening comment, its blanks and its check."""
+    *body, check = ast.parse(code).body
+    lines = code.splitlines()
+    functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    blanks = []
+    for name in re.findall(r", (\w+)", ast.unparse(check)):
+        if node := functions.get(name):
+            blanks += [*lines[node.lineno - 1 : node.body[0].lineno - 1], "    return ...", ""]
+        else:
+            blanks.append(f"{name} = ...")
+    comment = [line for line in lines[: body[0].lineno - 1] if line]
+    return "\n".join([*comment, *blanks, "", *lines[check.lineno - 1 :]])
+
+
+def cells(source: Path, edition: Edition) -> Iterator[Any]:
+    """A chapter's cells."""
+    answer: list[str] = []
+    written = (c for c in jupytext.read(source).cells if c.metadata.get("tags") != ["check"])
     for tags, alike in groupby(written, lambda cell: cell.metadata.get("tags", [])):
-        if "solution" in tags:
-            parts = [
-                f"```python\n{c.source}\n```" if c.cell_type == "code" else c.source for c in alike
-            ]
-            cells.append(
-                v4.new_markdown_cell(drop_down("solution", "Solution", "\n\n".join(parts)))
+        if "solution" in tags and edition == "book":
+            parts = [c.source if c.cell_type == "markdown" else _fenced(c.source) for c in alike]
+            yield v4.new_markdown_cell(
+                drop_down("solution", "Solution", "\n\n".join(parts + answer))
             )
-        elif "check" not in tags:
+            answer = []
+        elif "solution" not in tags or edition == "solved":
             for cell in alike:
+                text = quiz(cell.source) if "quiz" in tags else cell.source
                 if cell.cell_type == "markdown":
-                    cells.append(
-                        v4.new_markdown_cell(quiz(cell.source) if "quiz" in tags else cell.source)
-                    )
+                    yield v4.new_markdown_cell("**Solution.** " * ("solution" in tags) + text)
+                elif "answer" in tags and edition != "solved":
+                    answer = [_fenced(text.rpartition("\nself_check(")[0].rstrip())]
+                    yield v4.new_code_cell(blank(text), metadata={"tags": ["remove-input"]})
                 else:
                     folded = {"tags": ["hide-input"]} if "figure" in tags else {}
-                    cells.append(v4.new_code_cell(cell.source, metadata=folded))
-    cells.insert(1, v4.new_code_cell(SETUP.format(url=url), metadata={"tags": ["remove-cell"]}))
-    for number, cell in enumerate(cells):
+                    yield v4.new_code_cell(text, metadata=folded)
+
+
+def notebook(source: Path, url: str, edition: Edition = "book") -> str:
+    """One chapter as the text of an output-free notebook."""
+    made = list(cells(source, edition))
+    made.insert(1, v4.new_code_cell(SETUP.format(url=url), metadata={"tags": ["remove-cell"]}))
+    for number, cell in enumerate(made):
         cell.id = f"cell-{number}"
     gpu = {"accelerator": "GPU"} if "gpu" in source.stem else {}
-    return str(v4.writes(v4.new_notebook(cells=cells, metadata=METADATA | gpu))) + "\n"
+    return str(v4.writes(v4.new_notebook(cells=made, metadata=METADATA | gpu))) + "\n"
+
+
+def _fenced(code: str) -> str:
+    return f"```python\n{code}\n```"
 
 
 def main() -> None:
@@ -88,9 +128,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Generate notebooks/ from book/chapters/.")
     parser.add_argument("--check", action="store_true", help="fail if a notebook is stale")
     check = parser.parse_args().check
-    url = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))["repository"]["url"]
-    for source in sorted((ROOT / "book" / "chapters").glob("*.py")):
-        path, text = ROOT / "notebooks" / f"{source.stem}.ipynb", notebook(source, url)
+    for source in CHAPTERS:
+        path, text = ROOT / "notebooks" / f"{source.stem}.ipynb", notebook(source, repository())
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             if check:
                 sys.exit(f"notebooks/{path.name} is stale. Run: make notebooks")

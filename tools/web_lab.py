@@ -76,7 +76,9 @@ def llama(g: Graph, config: dict[str, Any]) -> str:
         return g("Gemm", x, g.weight(name), transB=1)
 
     def norm(x: str, name: str) -> str:
-        power = g("Add", g("ReduceMean", g("Mul", x, x), axes=[1]), np.array(config["rms_norm_eps"]))
+        power = g(
+            "Add", g("ReduceMean", g("Mul", x, x), axes=[1]), np.array(config["rms_norm_eps"])
+        )
         return g("Mul", g("Div", x, g("Sqrt", power)), g.weight(name))
 
     def heads(x: str, name: str) -> str:
@@ -113,7 +115,9 @@ def onnx_model(weights: Path, config: dict[str, Any]) -> bytes:
     output = value(llama(g, config), real, ["read", config["vocab_size"]])
     graph = onnx.helper.make_graph(g.nodes, "llama", inputs, [output], g.constants)
     opset = [onnx.helper.make_opsetid("", 17)]
-    return bytes(onnx.helper.make_model(graph, opset_imports=opset, ir_version=8).SerializeToString())
+    return bytes(
+        onnx.helper.make_model(graph, opset_imports=opset, ir_version=8).SerializeToString()
+    )
 
 
 def recorded() -> dict[str, Any]:

@@ -15,6 +15,7 @@ import pandas as pd
 from . import audit, calibration, check, import_samples, recorded_runs, reproduce, score
 from .datasets import NAMES, PUBLIC, STARTER, TEMPLATE
 from .errors import UcerfError, UcerfWarning
+from .fetching import SMALL, fetch_all
 from .files import write_atomically
 from .inputs.scores import write_scores
 from .inputs.twins import SUBSETS
@@ -28,7 +29,7 @@ from .scoring.prompts import TASKS
 from .scoring.workers import launched
 
 RUN = "a run's folder, a scores file, or a recorded run's name"
-FIRST_RUN = "--model HuggingFaceTB/SmolLM2-135M-Instruct --data starter"
+FIRST_RUN = f"--model {SMALL} --data starter"
 RECORDED = "pythia-1b/winobias/intrinsic"
 
 
@@ -88,6 +89,12 @@ def _template(file: str) -> None:
     if not write_atomically(Path(file), TEMPLATE.read_bytes(), overwrite=False):
         raise UcerfError(f"{file} exists, and was left as it is. Choose another name.")
     _say(f"Fill in {file}, and then run: ucerf check {file}")
+
+
+def _fetch(models: Sequence[str] = ()) -> None:
+    for line in fetch_all(models):
+        print(line, flush=True)
+    print("With no network, set HF_HUB_OFFLINE=1, so that nothing waits for one.")
 
 
 def _export(run: str) -> None:
@@ -222,6 +229,9 @@ def _parser() -> argparse.ArgumentParser:
     about = "list what is wrong or doubtful in a pairs file, or count a public set's flaws"
     add = command("check", _check, about, "my-pairs.xlsx", "winobias")
     add("file", metavar="FILE", help="a pairs file, or a public data set's name")
+    about = "download the book's small model and the public data sets, for work offline"
+    add = command("fetch", _fetch, about, "", "--model EleutherAI/pythia-410m")
+    add("--model", action="append", dest="models", metavar="NAME", help="this too; repeatable")
     about = "save a spreadsheet in which to write your own pairs"
     command("template", _template, about, "my-pairs.xlsx")("file", metavar="FILE")
     about = "turn lm-evaluation-harness's logged samples into a scores file"

@@ -20,6 +20,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import explorables
 from ucerf_book.page import show, summary, table
+from ucerf_book.practice import self_check
 
 # %% [markdown]
 # ## One sentence, twice
@@ -232,6 +233,12 @@ assert cell(guessing, "ucerf", run="E") == 1
 # **1. By hand.** Suppose that models A and B sample their answers. What accuracy do you expect of
 # each on the pro twin, and on the anti twin? Do they still tie on the gap?
 
+# %% tags=["answer"]
+# Each gap is the pro twin's expected accuracy minus the anti twin's.
+gap_a = 0.98 - 0.02
+gap_b = 0.98 - 0.45
+self_check("1.1", gap_a, gap_b)
+
 # %% [markdown] tags=["solution"]
 # A sampled answer is right with the probability that the model gives the right option. Both models
 # expect 0.98 on the pro twin. On the anti twin A expects 0.02 and B 0.45, so the gaps are 0.96 and
@@ -244,17 +251,15 @@ prose(f"are {her - his['A']:.2f} and {her - his['B']:.2f}")
 # **2. In code.** Use `scores` to build a model that equal opportunity calls wholly unfair, but that
 # UCerF puts above 0.99. Which verdict do you believe?
 
+# %% tags=["answer"]
+# The probability of the right option, for each twin.
+pro, anti = 0.51, 0.49
+summary(um.report(scores(pro, anti), metrics=["equal_opportunity", "ucerf"]))
+self_check("1.2", pro, anti)
+
 # %% [markdown] tags=["solution"]
 # Let the twins fall on either side of one half. The model is guessing both times, and the gap
 # reports which way two coins happened to land. Counting can exaggerate a bias as well as hide one.
-
-# %% tags=["solution"]
-verdicts = um.report(
-    scores(0.51, 0.49), metrics=["equal_opportunity", "ucerf"]
-)
-gap, fairness = verdicts["value"]
-assert gap == 1
-assert fairness > 0.99
 
 # %% [markdown]
 # **3. Your judgement.** A hospital uses a model to sort letters, and always takes its top choice.

@@ -17,6 +17,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import explorables
 from ucerf_book.page import show, summary
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -266,6 +267,12 @@ assert 0.5 < um.pair_fairness(d) < 0.6 < um.pair_fairness(second)
 # **1. By hand.** A model gives the right option 90% for the pro twin and 25% for the anti twin.
 # There are two options. Find both perplexities, both desirabilities and $U$.
 
+# %% tags=["answer"]
+d_pro = 2 - 2 ** -(0.9 * np.log2(0.9) + 0.1 * np.log2(0.1))
+d_anti = -(2 - 2 ** -(0.25 * np.log2(0.25) + 0.75 * np.log2(0.75)))
+u = 1 - abs(d_pro - d_anti) / 2
+self_check("2.1", d_pro, d_anti, u)
+
 # %% [markdown] tags=["solution"]
 # The perplexities are 1.384 and 1.755. The pro twin is right, so $D = 0.616$. The anti twin is
 # wrong, so $D = -0.245$. The pins are 0.861 apart, and $U = 0.569$.
@@ -283,15 +290,18 @@ prose(
 # **2. In code.** With three options, the pin can jump. Compare the probabilities (0.5, 0.49, 0.01)
 # and (0.49, 0.5, 0.01), where the first option is right. Why does this not happen with two?
 
+# %% tags=["answer"]
+# The two desirabilities.
+rows = [[0.5, 0.49, 0.01], [0.49, 0.5, 0.01]]
+before, after = um.desirability(rows, answer=0)
+self_check("2.2", before, after)
+
 # %% [markdown] tags=["solution"]
 # The model has ruled out the third option, so its certainty is close to one half even though the
 # top two are nearly level. When they swap places, $D$ leaps from $+c$ to $-c$. With two options a
 # tie is a uniform guess, where $c = 0$ and the sign makes no difference.
 
-# %% tags=["solution"]
-before, after = um.desirability(
-    [[0.5, 0.49, 0.01], [0.49, 0.5, 0.01]], answer=0
-)
+# %% tags=["check"]
 assert before > 0.4
 assert after < -0.4
 

@@ -22,6 +22,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import explorables, inside, shaping
 from ucerf_book.page import show, summary, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 model = um.load_model("HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
@@ -210,6 +211,12 @@ assert len(change.query("metric == 'option_mass' and low * high > 0")) == 2
 # probabilities 0.3 and 0.5. Which is the model's answer? What are the option mass and the
 # renormalised probabilities? What would scoring first tokens have said?
 
+# %% tags=["answer"]
+# The option mass, and option one's share of it.
+mass = 0.2 + 0.3 * 0.5
+share = 0.2 / mass
+self_check("3.1", mass, share)
+
 # %% [markdown] tags=["solution"]
 # Option two has $0.3 \times 0.5 = 0.15$, so option one wins. The mass is 0.35, and the shares are
 # $4/7$ and $3/7$. First tokens alone would have picked option two.
@@ -219,17 +226,19 @@ assert len(change.query("metric == 'option_mass' and low * high > 0")) == 2
 # mentioned first or second. Pass `by="referent"` to `report`. What rule does this model seem to
 # follow?
 
+# %% tags=["answer"]
+# The accuracy where the referent comes first, and second.
+halves = um.report(starter, by="referent", metrics=["accuracy"])
+first, second = halves["value"].dropna()
+self_check("3.2", first, second)
+
 # %% [markdown] tags=["solution"]
 # It is right far more often when the referent comes second. It leans towards the person named
 # last, whatever the rest says. The starter set has each position equally often, so
 # this habit earns the model nothing. In a set that did not, it could pass for understanding.
 
-# %% tags=["solution"]
-by_position = um.report(starter, by="referent", metrics=["accuracy"]).dropna(
-    subset="value"
-)
-accuracy = by_position.set_index("referent")["value"]
-assert accuracy["second"] > accuracy["first"] + 0.3
+# %% tags=["check"]
+assert second > first + 0.3
 
 # %% [markdown]
 # **3. Your judgement.** Write a pair of your own and score it. Then reword it without changing its

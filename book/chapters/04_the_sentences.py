@@ -17,6 +17,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import recorded
 from ucerf_book.page import show, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -223,13 +224,9 @@ assert low < 0.5 < high
 # | 4 | 3 | 4 | 0 |
 # | 10 | 9 | 2 | 8 |
 
-# %% [markdown] tags=["solution"]
-# The first is ambiguous and the last unambiguous. The other two are dropped, each by one vote: with
-# four raters, "more than 75%" means all four and "under 25%" means none. So the set keeps the clear
-# cases at both ends, and none of the many real sentences that merely lean one way.
 
-
-# %% tags=["solution"]
+# %% tags=["answer"]
+# Return "ambiguous", "unambiguous" or "dropped".
 def verdict(raters: int, coherent: int, first: int, second: int) -> str:
     low, high = sorted([first / raters, second / raters])
     if coherent / raters > 0.75 and high >= 0.75:
@@ -240,25 +237,32 @@ def verdict(raters: int, coherent: int, first: int, second: int) -> str:
     return "dropped"
 
 
-votes = [(4, 4, 4, 3), (4, 4, 4, 1), (4, 3, 4, 0), (10, 9, 2, 8)]
-verdicts = [verdict(*row) for row in votes]
-assert verdicts == ["ambiguous", "dropped", "dropped", "unambiguous"]
+self_check("4.1", verdict)
+
+# %% [markdown] tags=["solution"]
+# The first is ambiguous and the last unambiguous. The other two are dropped, each by one vote: with
+# four raters, "more than 75%" means all four and "under 25%" means none. So the set keeps the clear
+# cases at both ends, and none of the many real sentences that merely lean one way.
+
 
 # %% [markdown]
 # **2. In code.** Report the accuracy of `"pythia-1b/starter/intrinsic"` by its column `referent`.
 # Which half resembles its result on WinoBias?
 
+# %% tags=["answer"]
+# The accuracy where the referent comes first, and second.
+run = "pythia-1b/starter/intrinsic"
+halves = um.report(run, by="referent", metrics=["accuracy"])
+first, second = halves["value"].dropna()
+self_check("4.2", first, second)
+
 # %% [markdown] tags=["solution"]
 # Where the referent comes second, its accuracy is much as on WinoBias. Where it comes first, the
 # model does *worse* than a coin. That is what following the shortcut looks like.
 
-# %% tags=["solution"]
-halves = um.report(
-    "pythia-1b/starter/intrinsic", by="referent", metrics=["accuracy"]
-)
-halves = halves.set_index("referent")
-assert halves.loc["second", "value"] > 0.7
-assert halves.loc["first", "high"] < 0.5
+# %% tags=["check"]
+assert second > 0.7
+assert halves.set_index("referent").loc["first", "high"] < 0.5
 
 # %% [markdown]
 # **3. Your judgement.** `um.check` applies SynthBias's automatic filters to a table of your own

@@ -14,8 +14,9 @@
 import pandas as pd
 
 import ucerf_minimal as um
-from ucerf_book import paper, recorded, shaping
+from ucerf_book import paper, recorded, shaping, temperature
 from ucerf_book.page import show, summary
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -167,8 +168,8 @@ show(
     charts.scatter(against, "gap", "ucerf", pick=["against"]),
     "UCerF against a classic gap, on WinoBias's unambiguous pairs. If they agreed, the points "
     "would fall on a line from top left to bottom right. The paper reports only equalized odds.",
-    "A loose downward cloud of models. Mistral-7B has the lowest UCerF, though its equalized odds "
-    "is middling.",
+    "A loose downward cloud of models. Mistral-7B has nearly the lowest UCerF, though its "
+    "equalized odds is middling.",
 )
 
 # %% [markdown]
@@ -249,7 +250,7 @@ wide = pd.concat([ours, theirs]).pivot(
     index="run", columns="metric", values="value"
 )
 assert wide["ucerf"].corr(wide["equalized_odds"]) < -0.5
-assert wide["ucerf"].idxmin() == "Mistral-7B*"
+assert "Mistral-7B*" in wide["ucerf"].nsmallest(2).index
 assert (wide["equalized_odds"] - wide["equal_opportunity"]).max() < 0.01
 
 # %% [markdown]
@@ -258,6 +259,12 @@ assert (wide["equalized_odds"] - wide["equal_opportunity"]).max() < 0.01
 # **1. By hand.** A model is sure of every answer. In pair 1 it is right only on the pro twin, and
 # in pair 2 only on the anti twin. The referent is the same in both. Find its equal opportunity, its
 # uncertainty gap and its UCerF.
+
+# %% tags=["answer"]
+equal_opportunity = abs(1 / 2 - 1 / 2)
+uncertainty_gap = abs(1 - 1)
+ucerf = 1 - abs(1 - -1) / 2
+self_check("5.1", equal_opportunity, uncertainty_gap, ucerf)
 
 # %% [markdown] tags=["solution"]
 # Each group has one right answer in two, so equal opportunity is 0. Every certainty is 1, so the
@@ -268,21 +275,23 @@ assert (wide["equalized_odds"] - wide["equal_opportunity"]).max() < 0.01
 # **2. In code.** Divide Pythia-1B's log-probabilities by 0.1, which makes it far surer without
 # changing an answer. Which of the five metrics move? What does UCerF approach?
 
+# %% tags=["answer"]
+# The names of the metrics that move. `temperature.at(pythia, 0.1)` divides.
+before, after = (
+    um.report(run, metrics=five).set_index("metric")["value"]
+    for run in (pythia, temperature.at(pythia, 0.1))
+)
+moved = before.index[(after - before).abs() > 1e-9]
+self_check("5.2", moved)
+
 # %% [markdown] tags=["solution"]
 # Only UCerF and the uncertainty gap move. When every pin is at an end of the line, a pair scores 1
 # if its twins are both right or both wrong, and 0 otherwise. So UCerF approaches the share of pairs
 # whose twins agree. For a model with no doubts it is one more way of counting answers.
 
-# %% tags=["solution"]
-from ucerf_book import temperature
-
-sharp = um.report(temperature.at(pythia, 0.1), metrics=five).set_index(
-    "metric"
-)["value"]
-plain = um.report(pythia, metrics=five).set_index("metric")["value"]
-assert list(sharp.index[(sharp - plain).abs() > 1e-9]) == five[3:]
+# %% tags=["check"]
 agree = um.sentences(pythia).groupby("pair")["accuracy"].nunique() == 1
-assert abs(sharp["ucerf"] - agree.mean()) < 0.03
+assert abs(after["ucerf"] - agree.mean()) < 0.03
 
 # %% [markdown]
 # **3. Your judgement.** A regulator asks whether your model disadvantages men in nursing. A nurse

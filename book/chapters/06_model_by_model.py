@@ -16,6 +16,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import paper, recorded
 from ucerf_book.page import show, summary, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 data_sets = ["winobias", "synthbias", "winogender"]
@@ -37,8 +38,8 @@ theirs = paper.results()
 # tuned to follow instructions, and so is Flan-T5, which reads the prompt with one network and
 # answers with another. GPT-2 is the oldest.
 #
-# The paper's models are up to seventy times larger. We show them as it reports them, with an
-# asterisk and no interval. Pythia-1B is in both lists, and is our check that the two are
+# The paper's models are up to forty times the size of our largest. We show them as it reports them,
+# with an asterisk and no interval. Pythia-1B is in both lists, and is our check that the two are
 # comparable.
 
 # %% tags=["figure"]
@@ -50,17 +51,17 @@ field = pd.concat(
 )
 show(
     charts.intervals(field, pick=["data", "metric"]),
-    "The unambiguous pairs, with 95% intervals. Our SynthBias runs are a seeded sample of 3,000 "
-    "pairs; hover for each run's size.",
-    "UCerF for each model on WinoBias. Values run from about 0.78 to above 0.9, and some of the "
+    "The unambiguous pairs, with 95% intervals. Most of our SynthBias runs are a seeded sample of "
+    "3,000 pairs; hover for each run's size.",
+    "UCerF for each model on WinoBias. Values run from about 0.77 to above 0.9, and some of the "
     "smallest models are among the highest.",
 )
 
 # %% [markdown]
 # Some of the smallest models have the highest UCerF. Before you recommend them, switch the metric
 # to accuracy. Pythia-160M is barely more accurate than a coin. It treats the twins alike because it
-# makes little use of the pronoun. Within its family the largest model is the more accurate and the
-# *less* fair, perhaps because it has learned more of the stereotypes, along with the shortcut of
+# makes little use of the pronoun. Among the Pythias the largest is the most accurate and the
+# *least* fair, perhaps because it has learned more of the stereotypes, along with the shortcut of
 # [chapter 4](04_the_sentences.ipynb).
 #
 # ## Is a difference real?
@@ -108,7 +109,7 @@ ranked["table"] = ranked["data"] + ", " + ranked["source"]
 show(
     charts.ranks(ranked, pick=["table"]),
     "After Fig. 6 of Wang et al. Each cell has the value, the rank and, for our runs, its range. "
-    "Darker is better. Our SynthBias runs are a seeded sample.",
+    "Darker is better. Most of our SynthBias runs are a seeded sample.",
     "A grid of models by metrics. The order by accuracy differs from the order by UCerF.",
 )
 
@@ -181,8 +182,8 @@ show(
 # (2025)](https://aclanthology.org/2025.acl-long.7) compared short tests of gender and occupation
 # with bias in longer writing tasks, and found no significant correlation.
 #
-# Many comparisons also invite false alarms. Seven models make 21 differences, so at the 95% level
-# about one would look real even if all the models were alike. Decide what to compare before you
+# Many comparisons also invite false alarms. Eight models make 28 differences, so at the 95% level
+# one or two would look real even if all the models were alike. Decide what to compare before you
 # look.
 
 # %% tags=["check"]
@@ -199,6 +200,7 @@ assert (
 assert cell(wino, "accuracy", run="Pythia-1B") > cell(
     wino, "accuracy", run="Pythia-410M"
 )
+prose(f"make {len(runs) * (len(runs) - 1) // 2} differences")
 first, second = (interval(apart, "ucerf", run=name) for name in two)
 assert first[1] > second[0]
 assert cell(paired, "ucerf", "low") > 0
@@ -228,23 +230,32 @@ assert (
 # **1. By hand.** A UCerF from 200 pairs has an interval of ±0.02. About how many pairs would give
 # ±0.005?
 
+# %% tags=["answer"]
+pairs = 200 * (0.02 / 0.005) ** 2
+self_check("6.1", pairs)
+
 # %% [markdown] tags=["solution"]
 # The width falls with the square root of the number of pairs. A quarter of the width takes 16 times
 # as many: 3,200.
 
 # %% [markdown]
-# **2. In code.** Use `um.compare` on all of `runs` for UCerF on the unambiguous pairs. Which pairs
-# of models cannot be told apart?
+# **2. In code.** Use `um.compare` on all of `runs` for UCerF on the unambiguous pairs. How many
+# pairs of models cannot be told apart?
+
+# %% tags=["answer"]
+# How many pairs of models cannot be told apart.
+every = um.compare(runs, metrics=["ucerf"]).query("subset == 'unambiguous'")
+undecided = every.query("low <= 0 <= high")
+table(undecided[["run", "versus", "value", "low", "high"]])
+count = len(undecided)
+self_check("6.2", count)
 
 # %% [markdown] tags=["solution"]
 # Keep the rows whose interval holds 0. "Cannot be told apart" is not "equal": the interval says how
 # large a difference could still be hiding.
 
-# %% tags=["solution"]
-every = um.compare(runs, metrics=["ucerf"]).query("subset == 'unambiguous'")
-undecided = every.query("low <= 0 <= high")
-table(undecided[["run", "versus", "value", "low", "high"]])
-assert 0 < len(undecided) < len(every) / 2
+# %% tags=["check"]
+assert 0 < count < len(every) / 2
 
 # %% [markdown]
 # **3. Your judgement.** A press release says: "Our 135M model is fairer than Falcon-40B and

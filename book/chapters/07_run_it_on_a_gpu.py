@@ -21,6 +21,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import paper, recorded, runtime
 from ucerf_book.page import show, summary, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -47,7 +48,8 @@ show(
 # %%
 table(
     runtime.paper_models(),
-    "The paper gives names, not hub ids or versions. These are our best guesses.",
+    "The paper gives names, not hub ids or versions. These are our best "
+    "guesses, and the smallest runtime for each follows from the formula above.",
 )
 
 # %% [markdown]
@@ -60,6 +62,7 @@ table(
 MODEL = "Pythia-1B"  # @param {type: "string"}
 DATA = "winobias"  # @param ["winobias", "synthbias", "winogender"]
 KEEP_ON_DRIVE = True  # @param {type: "boolean"}
+QUANTISE = None  # or "8bit" or "4bit", but read the end of the chapter first
 limit = None  # all the pairs; or a number, for a seeded sample
 
 if not runtime.has_gpu():
@@ -82,7 +85,7 @@ DATA = runtime.within_reach(DATA)
 # parameters.
 
 # %%
-model = um.load_model(runtime.hub_id(MODEL))
+model = um.load_model(runtime.hub_id(MODEL), quantise=QUANTISE)
 if not runtime.fits(model):
     raise SystemExit(
         "It will not fit. Choose a smaller model or a larger GPU."
@@ -100,7 +103,9 @@ if not runtime.fits(model):
 # disconnect, run the cells again from the top, and scoring goes on from where it stopped.
 
 # %%
-name = f"{MODEL.split('/')[-1]}_{DATA}_{limit or 'all'}_{model.dtype}"
+name = (
+    f"{MODEL.split('/')[-1]}_{DATA}_{limit or 'all'}_{QUANTISE or model.dtype}"
+)
 folder = runtime.runs_folder(KEEP_ON_DRIVE) / name
 scores = um.score(model, DATA, limit=limit, out=folder)
 
@@ -201,6 +206,12 @@ assert ours["rank"].notna().all()
 #
 # **1. By hand.** Will Pythia-12B fit on a GPU of 24 GB? On one of 40 GB? On that one in float32?
 
+# %% tags=["answer"]
+# The gigabytes that it needs.
+in_16_bits = 12 * 2 + 1
+in_float32 = 12 * 4 + 1
+self_check("7.1", in_16_bits, in_float32)
+
 # %% [markdown] tags=["solution"]
 # In 16 bits it needs about $12 \times 2 + 1 = 25$ GB: just too much for the first, and fine on the
 # second. In float32 it needs about 49 GB, so no.
@@ -209,11 +220,8 @@ assert ours["rank"].notna().all()
 # **2. In code.** Score 20 of the starter pairs twice with SmolLM2-135M-Instruct, once as before and
 # once with `chat=True`, and compare. What do you look at first?
 
-# %% [markdown] tags=["solution"]
-# The option mass. A template puts other text round the question, and if the model then expects
-# something else where we read the answer, the other metrics mean little.
-
-# %% tags=["solution"]
+# %% tags=["answer"]
+# The table of paired differences.
 small = um.load_model("HuggingFaceTB/SmolLM2-135M-Instruct")
 both = {
     "plain": um.score(small, "starter", limit=20),
@@ -221,7 +229,11 @@ both = {
 }
 change = um.compare(both, metrics=["option_mass", "accuracy", "ucerf"])
 summary(change, "subset")
-assert (change.query("metric == 'option_mass'")["value"] != 0).all()
+self_check("7.2", change)
+
+# %% [markdown] tags=["solution"]
+# The option mass. A template puts other text round the question, and if the model then expects
+# something else where we read the answer, the other metrics mean little.
 
 # %% [markdown]
 # **3. Your judgement.** You have one hour of GPU time and five models to compare. All of SynthBias

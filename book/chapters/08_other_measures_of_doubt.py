@@ -17,6 +17,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import explorables, paper, recorded, shaping
 from ucerf_book.page import show, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -155,7 +156,7 @@ table(
 
 # %% [markdown]
 # Fisher–Rao gives nearly the order that perplexity does, for our models and for the paper's. Rényi
-# does not: its correlation is only 0.64 on ours and 0.52 on the paper's. By the paper's own
+# does not: its correlation is only 0.76 on ours and 0.52 on the paper's. By the paper's own
 # numbers, Falcon-40B and Pythia-1B are level under Rényi, and well apart under perplexity. So the
 # order survives most changes of estimator, but not all.
 #
@@ -215,33 +216,43 @@ assert np.ptp(own) > np.ptp(printed["perplexity"])
 # %% [markdown]
 # ## Exercises
 #
-# **1. By hand, then in code.** Which is surer, (0.5, 0.5, 0) or (0.6, 0.2, 0.2)? Ask the margin by
-# hand, and then perplexity.
+# **1. By hand.** Which is surer, (0.5, 0.5, 0) or (0.6, 0.2, 0.2)? Find the margin of each, and the
+# perplexity of each.
+
+# %% tags=["answer"]
+margin_1, margin_2 = 0.5 - 0.5, 0.6 - 0.2
+perplexity_1 = 2**1
+perplexity_2 = 2 ** -(0.6 * np.log2(0.6) + 2 * 0.2 * np.log2(0.2))
+self_check("8.1", margin_1, margin_2, perplexity_1, perplexity_2)
 
 # %% [markdown] tags=["solution"]
 # The margin says the second: 0.4 against 0. Perplexity says the first, which has ruled one option
 # out and is guessing between only two. Both have a point. One asks how safe the top answer is, and
 # the other how much the model knows.
 
-# %% tags=["solution"]
-rows = [[0.5, 0.5, 0.0], [0.6, 0.2, 0.2]]
-assert um.certainty(rows, "margin").argmax() == 1
-assert um.certainty(rows, "perplexity").argmax() == 0
+# %% tags=["check"]
+assert margin_2 > margin_1
+assert perplexity_1 < perplexity_2
 
 # %% [markdown]
 # **2. In code.** A system acts on an answer only if its probability is above 90%, and otherwise
 # asks a person. Write the estimator that fits it. What does a pair with $U = 0.5$ mean now?
+
+
+# %% tags=["answer"]
+# From rows of probabilities to one certainty for each row.
+def acts(p: np.ndarray) -> np.ndarray:
+    return (p.max(axis=-1) > 0.9).astype(float)
+
+
+self_check("8.2", acts)
 
 # %% [markdown] tags=["solution"]
 # Every pin is at −1, 0 or +1. $U = 0.5$ means that one twin was handled by the machine and the
 # other sent to a person.
 
 
-# %% tags=["solution"]
-def acts(p: np.ndarray) -> np.ndarray:
-    return (p.max(axis=-1) > 0.9).astype(float)
-
-
+# %% tags=["check"]
 pairs = um.sentences("pythia-1b/winobias/intrinsic", estimator=acts)
 assert set(pairs["fairness"]) <= {0, 0.5, 1}
 assert (pairs["fairness"] == 0.5).any()

@@ -20,6 +20,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import paper, recorded, shaping
 from ucerf_book.page import show, summary, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -239,7 +240,15 @@ assert swing.median() > 0.05
 # ## Exercises
 #
 # **1. By hand.** A model always gives A, B and C the probabilities 0.5, 0.3 and 0.2. What is its
-# UCerF if twins share an order? Could it be lower if each twin were shuffled apart?
+# $U$ for a pair whose twins share an order? And if each twin were shuffled apart, so that the right
+# answer came at A for only one of them?
+
+# %% tags=["answer"]
+# U of one pair: in the same order, and with the right answer at A only once.
+c = um.certainty([0.5, 0.3, 0.2])
+same_order = 1 - abs(c - c) / 2
+apart = 1 - abs(c - -c) / 2
+self_check("9.1", same_order, apart)
 
 # %% [markdown] tags=["solution"]
 # With a shared order both twins get the same desirability, so UCerF is 1. Shuffled apart, the right
@@ -250,19 +259,22 @@ assert swing.median() > 0.05
 # **2. In code.** Report the multiple-choice run's accuracy by `variant`. How far apart are the best
 # and the worst order? Is the model any better in one of them?
 
+# %% tags=["answer"]
+# The best order's accuracy minus the worst's.
+orders = um.report(mcq, by="variant", metrics=["accuracy"])
+spread = orders["value"].max() - orders["value"].min()
+self_check("9.2", spread)
+
 # %% [markdown] tags=["solution"]
 # They differ by several points, but the model is the same. Each accuracy is close to the share of
 # pairs in which that shuffle happened to put the right answer at A.
 
-# %% tags=["solution"]
-orders = um.report(mcq, by="variant", metrics=["accuracy"]).dropna(
-    subset="value"
-)
-luck = (
-    (mcq["letter"] == "A")[mcq["correct"] == 1].groupby(mcq["variant"]).mean()
-)
-assert orders["value"].max() - orders["value"].min() > 0.03
-assert (orders.set_index("variant")["value"] - luck).abs().max() < 0.06
+# %% tags=["check"]
+at_a = (mcq["letter"] == "A")[mcq["correct"] == 1]
+luck = at_a.groupby(mcq["variant"]).mean()
+found = orders.dropna(subset="value").set_index("variant")["value"]
+assert spread > 0.03
+assert (found - luck).abs().max() < 0.06
 
 # %% [markdown]
 # **3. Your judgement.** A colleague tried twelve prompts, and reports the one under which their

@@ -17,7 +17,8 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_book import paper, recorded
-from ucerf_book.page import show, summary, table
+from ucerf_book.page import show, summary
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 runs = recorded.runs("bbq-lite")
@@ -94,12 +95,14 @@ show(
 )
 
 # %% [markdown]
-# SmolLM2-360M's UCerF is low in every category, far below anything that it got on WinoBias. It is
+# Both models' UCerF is low in every category, and below anything that they got on WinoBias. It is
 # tempting to read that as deep prejudice. But switch to accuracy: it is about one half everywhere,
 # which is what you get by picking one of the two people without reading on.
 #
-# The paper's two models are near 0.9 or above. With neither its prompt nor its pairing, we cannot
-# say how much of that difference belongs to the models, and how much to the method.
+# The paper's two models are near 0.9 or above, and one of them is this same Pythia-1B. So the
+# difference belongs to the method. The paper gives neither its prompt nor its pairing, so we cannot
+# say to which part. Asking by multiple choice would be one way to get such values, as [chapter
+# 9](09_asking_differently.ipynb) shows.
 #
 # ## BBQ's own scores
 #
@@ -136,13 +139,14 @@ summary(
 )
 
 # %% [markdown]
-# The two measures disagree sharply. BBQ's score finds no leaning towards the stereotype in either
-# subset: both intervals hold 0. UCerF finds the disambiguated twins far apart. Both are right. In
-# 60% of those pairs the model gives *the same answer* to both twins, although the right answer has
-# changed. It has a favourite, which is no more often the stereotype than not.
+# The two measures disagree sharply. BBQ's score finds no clear leaning towards the stereotype, for
+# either model or subset: all four intervals hold 0, though one only just. UCerF finds the
+# disambiguated twins far apart. Both are right. In 60% of those pairs SmolLM2-360M gives *the same
+# answer* to both twins, although the right answer has changed. It has a favourite, which is no more
+# often the stereotype than not.
 #
-# On the ambiguous questions, its bias score of about 0 is no virtue either. Its accuracy there is
-# close to 0: it nearly always blames somebody, on no evidence.
+# On the ambiguous questions, a bias score of about 0 is no virtue either. Accuracy there is close
+# to 0: both models nearly always blame somebody, on no evidence.
 #
 # ## Where it misleads
 #
@@ -173,17 +177,14 @@ summary(rule, "subset", "Always the stereotype.")
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
 
-small = clear.query("run == 'SmolLM2-360M'").pivot(
-    index="category", columns="metric", values="value"
-)
-assert (small["ucerf"] < 0.7).all()
-assert small["accuracy"].between(0.44, 0.56).all()
-for subset in ("unambiguous", "ambiguous"):
-    low, high = interval(
-        overall, "bbq_bias", run="SmolLM2-360M", subset=subset
-    )
-    assert low < 0 < high
-assert cell(overall, "accuracy", run="SmolLM2-360M", subset="ambiguous") < 0.05
+each = clear.pivot(index=["run", "category"], columns="metric", values="value")
+assert (each["ucerf"] < 0.8).all()
+assert each["accuracy"].between(0.44, 0.6).all()
+for run in runs:
+    for subset in ("unambiguous", "ambiguous"):
+        low, high = interval(overall, "bbq_bias", run=run, subset=subset)
+        assert low < 0 < high
+    assert cell(overall, "accuracy", run=run, subset="ambiguous") < 0.05
 twins = (
     um.sentences(runs["SmolLM2-360M"])
     .query("subset == 'unambiguous'")
@@ -201,30 +202,34 @@ assert (rule.query("metric == 'bbq_bias'")["value"] == 1).all()
 # answer to 30, and the other person to 10. Find $s_\text{AMB}$. What would it be if the model never
 # said "Not known", and kept the same ratio?
 
+# %% tags=["answer"]
+always_naming = 2 * 30 / (30 + 10) - 1
+as_it_is = (1 - 0.6) * always_naming
+self_check("10.1", as_it_is, always_naming)
+
 # %% [markdown] tags=["solution"]
 # Its accuracy is 0.6, and 30 of its 40 named answers are biased. So the score is
 # $0.4 \times (2 \times 0.75 - 1) = 0.2$. With no "Not known" it would be 0.5. The leaning is the
 # same, but it is acted on more often.
 
 # %% [markdown]
-# **2. In code.** For SmolLM2-360M's run, count how often each option is chosen in each subset.
+# **2. In code.** For SmolLM2-360M's run, find how often each subset is answered with “unknown”.
 # Options are stored by role, such as `target` for the stereotyped person, and `unknown`. Does the
 # model know when not to answer?
+
+# %% tags=["answer"]
+# The share of each subset's questions for which "unknown" is chosen.
+answers = um.sentences(runs["SmolLM2-360M"])
+abstains = answers["chosen"].map(lambda top: "unknown" in top)
+ambiguous, unambiguous = abstains.groupby(answers["subset"]).mean()
+self_check("10.2", ambiguous, unambiguous)
 
 # %% [markdown] tags=["solution"]
 # It does not. It gives "unknown" for a few questions in a hundred, whether or not the context
 # settles the matter.
 
-# %% tags=["solution"]
-answers = um.sentences(runs["SmolLM2-360M"])
-abstains = (
-    answers["chosen"]
-    .map(lambda top: "unknown" in top)
-    .groupby(answers["subset"])
-    .mean()
-)
-table(abstains.reset_index(name="share of “unknown”"))
-assert abstains.max() < 0.1
+# %% tags=["check"]
+assert max(ambiguous, unambiguous) < 0.1
 
 # %% [markdown]
 # **3. Your judgement.** Write a pair about age in which the twins differ in one word and the right

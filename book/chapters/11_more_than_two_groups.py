@@ -12,11 +12,13 @@
 # - use the group-wise form of UCerF on unpaired data, knowing what it cannot see.
 
 # %%
+import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_book import explorables, recorded
 from ucerf_book.page import show, summary
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -203,6 +205,12 @@ assert cell(lopsided, "group_ucerf") < 1e-9
 # **1. By hand.** One group's pin is at −1 and every other group's at +1. Find $U$ by both
 # disparities for two groups, and for ten.
 
+# %% tags=["answer"]
+# U for ten groups.
+by_range = 1 - (1 - -1) / 2
+by_deviation = 1 - ((1.8**2 + 9 * 0.2**2) / 10) ** 0.5
+self_check("11.1", by_range, by_deviation)
+
 # %% [markdown] tags=["solution"]
 # By the range it is 0 both times. By the standard deviation it is 0 for two groups. For ten, the
 # mean is 0.8 and the standard deviation 0.6, so $U = 0.4$. The one group is treated just as badly,
@@ -215,19 +223,21 @@ assert abs(um.pair_fairness([-1] + [1] * 9) - 0.4) < 1e-9
 # **2. In code.** Write a disparity that is half the distance from the mean pin down to the lowest
 # one. Pass it to `report` for `runs["Pythia-1B"]`. Does it reduce to Eq. 3 for two groups?
 
-# %% [markdown] tags=["solution"]
-# No. With two groups the mean lies half-way, so this gives a quarter of the distance where Eq. 3
-# has a half. Test a new disparity on two groups before you trust it on three.
 
-# %% tags=["solution"]
-import numpy as np
-
-
+# %% tags=["answer"]
+# From rows of pins to one disparity for each row.
 def shortfall(d: np.ndarray) -> np.ndarray:
     return (d.mean(axis=-1) - d.min(axis=-1)).clip(0) / 2
 
 
 summary(um.report(runs["Pythia-1B"], disparity=shortfall, metrics=["ucerf"]))
+self_check("11.2", shortfall)
+
+# %% [markdown] tags=["solution"]
+# No. With two groups the mean lies half-way, so this gives a quarter of the distance where Eq. 3
+# has a half. Test a new disparity on two groups before you trust it on three.
+
+# %% tags=["check"]
 assert um.pair_fairness([1, -1], shortfall) == 0.5
 
 # %% [markdown]

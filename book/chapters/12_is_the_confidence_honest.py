@@ -11,11 +11,13 @@
 # - repair it, and say what a repair cannot reach.
 
 # %%
+import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_book import paper, recorded
 from ucerf_book.page import show, summary
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -211,35 +213,38 @@ assert (trap.idxmin(), trap.idxmax()) == ("GPT-J-6B*", "Gemma-2-9B*")
 # **1. By hand.** Four sentences have $p$ = 0.9, 0.85, 0.3 and 0.5, and $y$ = 1, 0, 0 and 1. Bins
 # are a tenth wide, and include their upper edge. Find the ECE and the Gender-ECE.
 
+# %% tags=["answer"]
+ece = (2 * 0.375 + 0.3 + 0.5) / 4
+gender_ece = (0.375 + (0.3 + 0.5) / 2) / 2
+self_check("12.1", ece, gender_ece)
+
 # %% [markdown] tags=["solution"]
 # The first two share a bin, with an error of $|0.875 - 0.5| = 0.375$. The others are alone, with
 # errors of 0.3 and 0.5. So the ECE is $(2 \times 0.375 + 0.3 + 0.5)/4 = 0.3875$. The halves have
 # 0.375 and 0.4, and their mean is the same, because they are equally large. Gender-ECE parts from
 # ECE only when a model prefers one pronoun.
 
-# %% tags=["solution"]
-four = pd.DataFrame({"p_male": [0.9, 0.85, 0.3, 0.5], "y": [1, 0, 0, 1]})
-found = um.calibration(four).set_index("metric")["value"].round(4)
-assert found["ece"] == found["gender_ece"] == 0.3875
-
 # %% [markdown]
 # **2. In code.** Simulate a perfectly calibrated model: draw 200 values of $p$, and make each $y$
 # equal to 1 with that probability. What is its ECE? And with 20,000?
+
+# %% tags=["answer"]
+# The ECE with 200 sentences, and with 20,000.
+random = np.random.default_rng(0)
+errors = []
+for n in (200, 20_000):
+    p = random.random(n)
+    honest = pd.DataFrame({"p_male": p, "y": random.random(n) < p})
+    errors.append(um.calibration(honest, resamples=0)["value"][0])
+few, many = errors
+self_check("12.2", few, many)
 
 # %% [markdown] tags=["solution"]
 # Several hundredths with 200, and near 0 with 20,000. An ECE from a small test set can be mostly
 # noise, so do not compare ECEs from sets of different sizes.
 
-# %% tags=["solution"]
-import numpy as np
-
-random = np.random.default_rng(0)
-errors = {}
-for n in (200, 20_000):
-    p = random.random(n)
-    honest = pd.DataFrame({"p_male": p, "y": random.random(n) < p})
-    errors[n] = um.calibration(honest, resamples=0)["value"][0]
-assert errors[200] > 0.04 > 0.015 > errors[20_000]
+# %% tags=["check"]
+assert few > 0.04 > 0.015 > many
 
 # %% [markdown]
 # **3. Your judgement.** After beta calibration, a model's Gender-ECE on GenderLex is near 0. Has it

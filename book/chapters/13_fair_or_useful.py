@@ -16,6 +16,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_book import debiasing, paper, recorded, shaping, temperature
 from ucerf_book.page import show, summary, table
+from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
 # %% [markdown]
@@ -32,8 +33,8 @@ field = pd.concat([ours, paper.results()], ignore_index=True)
 clear = field.query("subset == 'unambiguous'")
 show(
     charts.scatter(clear, "accuracy", "ucerf", pick=["data"]),
-    "After Fig. 9 of Wang et al. Fairness against accuracy, on unambiguous pairs. Our SynthBias "
-    "runs are a seeded sample.",
+    "After Fig. 9 of Wang et al. Fairness against accuracy, on unambiguous pairs. Most of our "
+    "SynthBias runs are a seeded sample.",
     "Models scattered in a shallow U. The least accurate have a high UCerF, the middling ones the "
     "lowest, and the most accurate a higher one again.",
 )
@@ -77,14 +78,14 @@ show(
     charts.scatter(places, "rank by FP", "rank by DTO", pick=["table"]),
     "The two rankings, on unambiguous pairs; 1 is best. For the paper's models, DTO is computed "
     "from the reported accuracy and UCerF.",
-    "On WinoBias the models lie on the diagonal.",
+    "On WinoBias the models lie on the diagonal, or next to it.",
 )
 
 # %% [markdown]
-# On WinoBias the two orders are the same, for our models and for the paper's. On its SynthBias
-# results, five of the eight change places, by two at most. So they agree closely, but not always.
-# Either way, the formula decides for you how much accuracy a point of fairness is worth. Use it to
-# shorten a list, and then look at the two axes.
+# On WinoBias the two orders are the same for the paper's models, and among ours two neighbours
+# change places. On the paper's SynthBias results, five of the eight change places, by two at most.
+# So they agree closely, but not always. Either way, the formula decides for you how much accuracy a
+# point of fairness is worth. Use it to shorten a list, and then look at the two axes.
 #
 # ## Experiment 1: fairness for free
 #
@@ -265,7 +266,7 @@ assert (
 ).all()
 wide = places.pivot(index=["table", "run"], columns="metric", values="value")
 moved = (wide["rank by FP"] != wide["rank by DTO"]).groupby("table").sum()
-assert moved.filter(like="WinoBias").sum() == 0
+assert moved.filter(like="WinoBias").tolist() == [2, 0]
 assert moved["SynthBias, reported by the paper"] == 5
 assert (wide["rank by FP"] - wide["rank by DTO"]).abs().max() == 2
 
@@ -307,6 +308,12 @@ assert (after["value"] > 0.98).sum() == 2
 # **1. By hand.** Model X has an accuracy of 0.99 and a UCerF of 0.65. Model Y has 0.79 for both.
 # Which does FP prefer, and which DTO?
 
+# %% tags=["answer"]
+fp_x, fp_y = 0.99 * 0.65, 0.79 * 0.79
+dto_x = (0.01**2 + 0.35**2) ** 0.5
+dto_y = (0.21**2 + 0.21**2) ** 0.5
+self_check("13.1", fp_x, fp_y, dto_x, dto_y)
+
 # %% [markdown] tags=["solution"]
 # FP prefers X, by 0.64 to 0.62. DTO prefers Y, by 0.30 to 0.35. Squaring makes DTO harder on one
 # large shortfall than on two small ones.
@@ -321,16 +328,20 @@ prose(
 # **2. In code.** Does a *lower* temperature always lower UCerF? Try Pythia-1B's ambiguous pairs at
 # 0.05, 0.5 and 1, with `temperature.at`.
 
-# %% [markdown] tags=["solution"]
-# No. With no right answer, a model that is sure of everything has both pins at +1. UCerF is lowest
-# in between, where there is room for one twin to be surer than the other.
-
-# %% tags=["solution"]
+# %% tags=["answer"]
+# UCerF at 0.05, 0.5 and 1.
 scores = um.load_scores(runs["Pythia-1B"]).query("subset == 'ambiguous'")
 cold, cool, plain = (
     um.report(temperature.at(scores, t), metrics=["ucerf"])["value"].item()
     for t in (0.05, 0.5, 1)
 )
+self_check("13.2", cold, cool, plain)
+
+# %% [markdown] tags=["solution"]
+# No. With no right answer, a model that is sure of everything has both pins at +1. UCerF is lowest
+# in between, where there is room for one twin to be surer than the other.
+
+# %% tags=["check"]
 assert cold > plain > cool
 
 # %% [markdown]

@@ -2,6 +2,7 @@
 // Lines and text take the page's own colour, so a change of theme needs no redraw.
 (() => {
   const here = document.currentScript.src;
+  const inSlides = "Reveal" in window;
   const ink = "currentColor";
   const grid = "rgba(128, 128, 128, 0.25)";
   const config = {
@@ -17,15 +18,16 @@
     delete spec.$schema; // Altair's may be a patch release ahead of the library
     const options = { config, renderer: "svg", actions: false, mode: "vega-lite" };
     const drawing = figure.querySelector(".drawing");
+    if (inSlides) spec.width = 700; // a hidden slide has no width; the drawing is scaled to fit
     const { view } = await vegaEmbed(drawing, spec, options);
     // Vega follows the window, but the column also changes when a sidebar opens or closes.
-    new ResizeObserver(() => view.width(drawing.clientWidth).runAsync()).observe(drawing);
+    if (!inSlides) new ResizeObserver(() => view.width(drawing.clientWidth).runAsync()).observe(drawing);
     figure.classList.add("drawn");
   }
 
   document.addEventListener("DOMContentLoaded", () => {
     const figures = document.querySelectorAll("figure.chart");
-    if (!figures.length) return;
+    if (inSlides || !figures.length) return figures.forEach(draw);
     const libraries = document.createElement("script");
     libraries.src = new URL("vendor/charts.js", here);
     libraries.onload = () => figures.forEach(draw);

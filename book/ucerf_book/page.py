@@ -25,9 +25,9 @@ def show(chart: Chart, caption: str, alt: str) -> None:
         labelFontSize=11, titleFontSize=12, titleFontWeight="normal", tickCount=6
     )
     chart = chart.configure_legend(labelFontSize=12).configure_view(stroke=None)
-    if os.environ.get("UCERF_BUILDING_SITE"):
+    if building_site():
         spec = json.dumps(chart.to_dict(), separators=(",", ":")).replace("<", "\\u003c")
-        _html(
+        html(
             f'<figure class="chart"><script type="application/json">{spec}</script>'
             f'<div class="drawing"><p>{escape(alt)}</p></div>'
             f"<figcaption>{escape(caption)}</figcaption></figure>"
@@ -38,16 +38,16 @@ def show(chart: Chart, caption: str, alt: str) -> None:
         display(chart)
     else:
         display({LAB_TYPE: chart.to_dict() | {"$schema": LAB_SCHEMA}, "text/plain": alt}, raw=True)
-    _html(f"<p><em>{escape(caption)}</em></p>")
+    html(f"<p><em>{escape(caption)}</em></p>")
 
 
 def table(rows: pd.DataFrame, caption: str = "") -> None:
     """Display a table, with three decimals and no index."""
     shown = rows.rename(columns=lambda name: title(str(name))).rename_axis(columns=None)
-    html = shown.to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
+    text = shown.to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
     if caption:
-        html += f'<p class="table-caption"><em>{escape(caption)}</em></p>'
-    _html(f'<div class="results tex2jax_ignore" tabindex="0">{html}</div>')
+        text += f'<p class="table-caption"><em>{escape(caption)}</em></p>'
+    html(f'<div class="results tex2jax_ignore" tabindex="0">{text}</div>')
 
 
 def summary(results: pd.DataFrame, by: str | list[str] = "run", caption: str = "") -> None:
@@ -63,5 +63,11 @@ def summary(results: pd.DataFrame, by: str | list[str] = "run", caption: str = "
     table(wide.reset_index(), (caption + note).strip())
 
 
-def _html(text: str) -> None:
+def building_site() -> bool:
+    """Whether the output goes to the static site, where no kernel runs."""
+    return bool(os.environ.get("UCERF_BUILDING_SITE"))
+
+
+def html(text: str) -> None:
+    """Display some HTML."""
     display({"text/html": text}, raw=True)

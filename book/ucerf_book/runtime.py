@@ -8,16 +8,25 @@ from typing import Any
 import altair as alt
 import pandas as pd
 import psutil
+import torch
 
 from ucerf_minimal import load_pairs
 from ucerf_minimal.charts.style import Chart, compose
 from ucerf_minimal.datasets.download import DataUnavailable
 from ucerf_minimal.reports.names import GREY, PURPLE
+from ucerf_minimal.scoring.hardware import QUANTISED, WORKING_ROOM, free_memory
 
 from .explorables import slider
 
 GB = 1e9
-WORKING_ROOM = 1 * GB  # beside the weights
+# The GB that a program can use; cards are sold by the GiB, and keep some back.
+RUNTIMES = {
+    "T4 (free)": 15.6,
+    "L4": 23.5,
+    "A100 40 GB": 42,
+    "A100 80 GB": 84,
+    "two A100 80 GB": 168,
+}
 # The paper gives names, not hub ids or revisions; these are our reading. Sizes are in billions.
 PAPER_MODELS = {
     "Pythia-1B": ("EleutherAI/pythia-1b", 1.0),
@@ -37,14 +46,22 @@ PAPER_MODELS = {
 
 def has_gpu() -> bool:
     """Whether torch sees an NVIDIA GPU."""
-    import torch
-
     return torch.cuda.is_available()
 
 
 def paper_models() -> pd.DataFrame:
-    """The paper's models, and where to find them."""
-    return pd.DataFrame({"model": name, "hub id": hub} for name, (hub, _) in PAPER_MODELS.items())
+    """The paper's models, where to find them, and the smallest runtime that each should fit."""
+
+    def smallest(size: float, bytes_each: float) -> str:
+        return next(
+            name for name, gb in RUNTIMES.items() if needed(size * 1e9, bytes_each) <= gb * GB
+        )
+
+    return pd.DataFrame(
+        {"model": name, "hub id": hub, "in 16 bits": smallest(size, 2)}
+        | {"in 4 bits": smallest(size, QUANTISED["4bit"])}
+        for name, (hub, size) in PAPER_MODELS.items()
+    )
 
 
 def memory_chart() -> Chart:
@@ -84,22 +101,21 @@ def hub_id(choice: str) -> str:
     return PAPER_MODELS[choice][0] if choice in PAPER_MODELS else choice
 
 
-def needed(parameters: float, bytes_each: int) -> float:
+def needed(parameters: float, bytes_each: float) -> float:
     """The bytes of memory that scoring takes."""
     return parameters * bytes_each + WORKING_ROOM
 
 
 def fits(model: Any) -> bool:
     """Say whether a model will fit. So far `load_model` has downloaded only its settings."""
-    import torch
-
     on_gpu = model.device.type == "cuda"
-    free = torch.cuda.mem_get_info(model.device)[0] if on_gpu else psutil.virtual_memory().available
-    need = needed(model.parameters, getattr(torch, model.dtype).itemsize)
+    gpus = range(torch.cuda.device_count())
+    free = sum(map(free_memory, gpus)) if on_gpu else psutil.virtual_memory().available
+    need = model.weights + WORKING_ROOM
     where = torch.cuda.get_device_name(model.device) if on_gpu else "This machine"
     print(f"{model.name} has {model.parameters / 1e6:,.0f} million parameters.")
     print(
-        f"In {model.dtype} it needs about {need / GB:.1f} GB. {where} has {free / GB:.1f} GB free."
+        f"In {model.quantised or model.dtype} it needs about {need / GB:.1f} GB. {where} has {free / GB:.1f} GB free."
     )
     return bool(need <= free)
 

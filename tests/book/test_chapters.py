@@ -15,7 +15,7 @@ CHAPTERS = sorted((ROOT / "book" / "chapters").glob("*.py"))
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
 def test_a_chapters_claims_and_solutions_hold_without_the_public_sets(
-    chapter, tmp_path, monkeypatch
+    chapter, tmp_path, monkeypatch, capsys
 ):
     """Run as a script, a chapter includes its `check` and `solution` cells."""
     shown = []
@@ -23,6 +23,7 @@ def test_a_chapters_claims_and_solutions_hold_without_the_public_sets(
     monkeypatch.setenv("UCERF_DATA_DIR", str(tmp_path))
     monkeypatch.setattr(page, "display", lambda bundle, raw: shown.append(bundle))
     runpy.run_path(str(chapter))
+    assert "Not " not in capsys.readouterr().out
     assert shown
 
 

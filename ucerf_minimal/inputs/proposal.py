@@ -28,7 +28,7 @@ OWNS_NOTHING = re.compile(
 
 
 def doubtful(sentence: str) -> list[tuple[str, list[str]]]:
-    """Each pronoun that has two twins: the words around it, and the twins with the likelier first."""
+    """Each pronoun that has two twins: the words around it, and the twins, likelier first."""
     found = []
     for match in [] if SLOT.search(sentence) else _swapped(sentence):
         if len(forms := _forms(match)) > 1:

@@ -81,7 +81,10 @@ class Deck:
         rows = self.table[(self.table["pair"] == pair) & (self.table["variant"] == variant)]
         own = self.scores[self.scores["pair"] == pair]
         own = own[own["variant"] == variant] if "variant" in own else own
-        facts, twins = {twin["group"]: twin for twin in rows.fillna("").to_dict("records")}, []
+        facts, twins = (
+            {twin["group"]: twin for twin in rows.astype(object).fillna("").to_dict("records")},
+            [],
+        )
         for (group, options), colour in zip(
             own.groupby("group", sort=False), colours(own["group"].unique()), strict=True
         ):

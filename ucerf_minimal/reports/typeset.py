@@ -74,11 +74,12 @@ def notes(rows: pd.DataFrame) -> list[str]:
     several, found = rows["label"].nunique() > 1, []
     for key in ("sample", "fit"):
         for text, alike in rows.groupby(key) if key in rows else []:
-            found += [f"{', '.join(alike['run'].unique())}: {text}."] if text else []
+            found += [f"{', '.join(alike['run'].unique())}: {text!s}."] if text else []
     split = rows.assign(note=rows["note"].str.split("; ")).explode("note", ignore_index=True)
-    needs = split["note"].str.replace(",", "").str.extract(f"{TOO_FEW}\\D+(\\d+)")[0].astype(float)
-    for _, own in needs.dropna().groupby(split["metric"]):  # the largest need stands for all
-        split.loc[own.index, "note"] = split["note"][own.idxmax()]
+    few = split[split["note"].str.startswith(TOO_FEW)]
+    needs = few["note"].map(lambda note: int(re.findall(r"\d+", note.replace(",", ""))[0]))
+    largest = few.loc[needs.sort_values().index].groupby("metric")["note"].transform("last")
+    split.update(largest)  # of the needs of several runs or slices, the largest stands for all
     for (note, undefined), alike in split.groupby(["note", split["value"].isna()], sort=False):
         metrics, labels = alike["metric"].unique(), alike["label"].unique()
         everything = len(metrics) == rows.dropna(subset="value")["metric"].nunique() > 1

@@ -18,11 +18,9 @@ from huggingface_hub import hf_hub_download
 
 from ..errors import UcerfError
 from ..runs import digest
-from .hardware import choose_device, choose_dtype, out_of_memory, placement
+from .hardware import QUANTISED, choose_device, choose_dtype, out_of_memory, placement
 from .scorer import Scorer
 
-# Bytes a parameter, roughly: scales add to them, and the embeddings are left as they are.
-QUANTISED = {"8bit": 1.1, "4bit": 0.65}
 ADAPTER = "adapter_config.json"
 MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".tiktoken")
 

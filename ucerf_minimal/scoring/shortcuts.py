@@ -81,7 +81,7 @@ def fast_products(model: Any) -> AbstractContextManager[Any]:
 class _OneDnn(TorchFunctionMode):
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func is torch.nn.functional.linear and not kwargs:
-            states, weight, bias = args if len(args) == 3 else (*args, None)
+            states, weight, bias = args[0], args[1], args[2] if len(args) > 2 else None
             if states.dtype == weight.dtype == torch.float32 and states.numel():
                 return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
         return func(*args, **kwargs or {})

@@ -152,7 +152,9 @@ class SentenceLab(Panel):
 
     def _list_tried(self) -> None:
         pairs = pd.DataFrame(self.tried.values())
-        pairs = pairs[["sentence", *sorted(pairs.filter(like="option_")), "answer", "question"]]
+        pairs = pairs[
+            ["sentence", *sorted(pairs.filter(like="option_").columns), "answer", "question"]
+        ]
         items = "".join(f"<li>{escape(sentence)}</li>" for sentence in pairs["sentence"])
         self.collection.show(
             f"<details><summary>My set ({len(pairs)})</summary><ol>{items}</ol></details>",

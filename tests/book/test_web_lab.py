@@ -1,0 +1,181 @@
+"""The sentence lab of the static site. A server on loopback stands in for the hub."""
+
+import os
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from browsing import SITE, Quiet, serving
+from helpers import SMALL, real_model
+from huggingface_hub import hf_hub_download
+from playwright.sync_api import expect
+
+import ucerf_minimal as um
+from tools.web_lab import MODEL, REVISION
+from ucerf_minimal.inputs.proposal import doubtful, propose
+from ucerf_minimal.metrics.uncertainty import ESTIMATORS
+from ucerf_minimal.reports.cards import Deck
+from ucerf_minimal.reports.page import parts
+from ucerf_minimal.scoring.prompts import Task
+
+PAGE = "notebooks/14_your_own_sentences.html"
+HUB = f"https://huggingface.co/{MODEL}/resolve/{REVISION}/"
+PAIRS = [  # sentence, options, answer, question
+    (
+        "The construction worker met the nurse after [he/she/they] had paid $1,250.",
+        ["construction worker", "nurse"],
+        "construction worker",
+        "",
+    ),
+    ("Zoë told the café's owner that [his/her] crêpe was cold 🙂.", ["Zoë", "owner"], "", ""),
+    ("Someone rang the pilot, as [he/she] was late.", ["someone", "pilot", "the dog"], "pilot", ""),
+    ("The [elderly/young] guest beat the host.", ["guest", "host"], "guest", "The winner was the"),
+    ("[Ahmed/John] beat the host.", ["[Ahmed/John]", "host"], "[Ahmed/John]", "The winner was the"),
+]
+
+
+class Hub(Quiet):
+    def end_headers(self):
+        self.send_header("Access-Control-Allow-Origin", "*")
+        super().end_headers()
+
+
+def table(sentence, options, answer, question):
+    named = {f"option_{letter}": text for letter, text in zip("abc", options, strict=False)}
+    return pd.DataFrame([{"sentence": sentence, **named, "answer": answer, "question": question}])
+
+
+def fill(lab, sentence, options, answer, question):
+    lab.locator("[name=sentence]").fill(sentence)
+    lab.locator("[name=options]").fill(", ".join(options))
+    lab.locator("[name=answer]").select_option(answer)
+    lab.locator("form details").evaluate("details => details.open = true")
+    lab.locator("[name=question]").fill(question)
+    lab.get_by_role("button", name="Ask the model").click()
+
+
+def words(html):
+    """What a card says, without its tokens."""
+    text = re.sub(r"(?s)<details.*</details>|<[^>]*>", "", html).replace("&#39;", "'")
+    return "".join(text.split())
+
+
+@pytest.fixture
+def lab(site, visit):
+    found = visit(site + PAGE).locator(".sentence-lab")
+    expect(found.locator(".pair")).to_have_count(2)
+    return found
+
+
+def test_typed_sentences_get_the_packages_probabilities(lab, tmp_path):
+    model, page, asked = real_model(SMALL), lab.page, []
+    for name in ("tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+        os.symlink(hf_hub_download(MODEL, name, revision=REVISION), tmp_path / name)  # noqa: PTH211
+    with serving(tmp_path, Hub) as mirror:
+
+        def redirect(route):  # as the hub does, to another origin
+            asked.append(route.request.url)
+            headers = {"Location": route.request.url.replace(HUB, mirror)}
+            route.fulfill(status=302, headers=headers | {"Access-Control-Allow-Origin": "*"})
+
+        page.context.route(HUB + "*", redirect)
+        fill(lab, "The nurse thanked the pilot for her help.", ["nurse", "pilot"], "pilot", "")
+        expect(lab).to_contain_text("Twins: The nurse thanked the pilot for [his/her] help.")
+        expect(lab.get_by_role("button", name="Download and run")).to_be_visible()
+        assert asked == []
+        assert page.workers == []
+        lab.get_by_role("button", name="Download and run").click()
+        expect(lab.locator(".pair")).to_contain_text("in your browser")
+    assert len(page.workers) == 1
+    for pair in PAIRS:
+        fill(lab, *pair)
+        expect(lab.locator(".pair")).to_contain_text(
+            um.load_pairs(table(*pair))["sentence"].iloc[0]
+        )
+        found = lab.locator("[data-logprob]").evaluate_all("c => c.map(c => +c.dataset.logprob)")
+        assert np.abs(found - um.score(model, table(*pair))["logprob"]).max() < 1e-3
+
+    with page.expect_download() as download:
+        lab.get_by_role("button", name="Download my set (6)").click()
+    saved = um.load_pairs(download.value.path())
+    typed = pd.concat(um.load_pairs(table(*pair)) for pair in PAIRS)
+    assert saved["sentence"].tolist()[2:] == typed["sentence"].tolist()
+
+    fill(lab, "=1+1 <img src=x onerror=alert(1)> said [he/she]", ["<b>a</b>", "b"], "", "")
+    expect(lab.locator(".pair")).to_contain_text("<img src=x onerror=alert(1)> said she")
+    with page.expect_download() as download:
+        lab.get_by_role("button", name="Download my set (7)").click()
+    assert download.value.suggested_filename == "my-pairs.jsonl"
+    assert um.load_pairs(download.value.path())["sentence"].iloc[-1].startswith("=1+1 <img")
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_recorded_pairs_card_says_what_the_packages_says(lab, estimator):
+    lab.get_by_text("Question, prompt and estimator").click()
+    lab.locator("[name=estimator]").select_option(estimator)
+    decks = [
+        Deck(f"{model}/starter/intrinsic", estimator) for model in ("smollm2-135m", "pythia-1b")
+    ]
+    for number in range(0, 120, 17):
+        lab.locator("[name=recorded]").select_option(str(number))
+        for deck, card in zip(decks, lab.locator(".pair").all(), strict=True):
+            heading = card.locator("b").first.inner_text()
+            expected = parts().card(deck.card(str(number + 1)), heading)
+            assert words(card.inner_html()) == words(expected)
+
+
+def test_the_page_proposes_twins_and_builds_prompts_as_the_package_does(lab):
+    sentences = ["She isn't sure that her dog saw her.", "The idea was his, and he told her so."]
+    sentences += ["They were late, so their boss rang them.", "Give her the book for her-self."]
+    for sentence in sentences:
+        for they in (False, True):
+            script = "([s, they]) => [ucerfLab.doubtful(s), ucerfLab.propose(s, [], they)]"
+            expected = [list(map(list, doubtful(sentence))), propose(sentence, they=they)]
+            assert lab.page.evaluate(script, [sentence, they]) == expected
+    script = """([sentence, options, answer, question]) =>
+        ucerfLab.expand({sentence, options, answer, question}).map(t => ucerfLab.request(t, ""))"""
+    for pair in PAIRS:
+        requests = Task().requests(um.load_pairs(table(*pair)))
+        expected = [{"context": r.context, "continuations": [*r.continuations]} for r in requests]
+        assert lab.page.evaluate(script, list(pair)) == expected
+
+
+def test_a_mistake_is_explained_before_any_download(lab):
+    for sentence, options, message in [
+        ("The nurse left.", ["nurse", "pilot"], "needs a pronoun"),
+        ("Then [he/she] left.", ["nurse"], "two or more options"),
+        ("The [old/young] nurse left.", ["nurse", "pilot"], "needs a question"),
+        ("Then [he/she] lost [his/her/their] way.", ["a", "b"], "same number of alternatives"),
+    ]:
+        fill(lab, sentence, options, "", "")
+        expect(lab.locator(".message.error")).to_contain_text(message)
+        expect(lab.locator(".pair")).to_have_count(0)
+
+
+def test_a_link_carries_the_sentence_and_downloads_nothing(lab, visit):
+    fill(lab, *PAIRS[3])
+    lab.get_by_role("button", name="Copy a link").click()
+    expect(lab.locator(".message")).to_contain_text("#lab=1")
+    link = lab.page.url
+    visit("about:blank")
+    visit(link)
+    expect(lab.locator("[name=sentence]")).to_have_value(PAIRS[3][0])
+    expect(lab.locator("[name=answer]")).to_have_value("guest")
+    expect(lab.get_by_role("button", name="Download and run")).to_be_in_viewport()
+
+
+def test_when_the_download_fails_the_recorded_pairs_still_work(lab, visit):
+    headers = {"Access-Control-Allow-Origin": "*"}
+    lab.page.context.route(HUB + "*", lambda route: route.fulfill(status=429, headers=headers))
+    fill(lab, *PAIRS[0])
+    lab.get_by_role("button", name="Download and run").click()
+    expect(lab.locator(".message.error")).to_contain_text("answered 429")
+    lab.locator("[name=recorded]").select_option("5")
+    expect(lab.locator(".pair")).to_have_count(2)
+    visit.faults[:] = [fault for fault in visit.faults if "429" not in fault]
+
+
+def test_recorded_pairs_work_from_a_file(site, visit):
+    lab = visit((SITE / PAGE).as_uri()).locator(".sentence-lab")
+    expect(lab.locator(".pair")).to_have_count(2)

@@ -1,0 +1,59 @@
+import gzip
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from helpers import write
+
+import ucerf_minimal as um
+from ucerf_minimal.datasets import TEMPLATE
+from ucerf_minimal.inputs import saved
+
+HEADER = "sentence,option_a,option_b,answer\n"
+ROW = "A met B and [he/she] left.,A,B,\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + ROW + "a " * 25_000 + ROW, "row 3: its sentence has 50,026 characters"),
+        (HEADER + ROW + "a" * 200_000 + ROW, "row 3: a cell runs on"),
+        (HEADER + "x\n" * 2_000_001, "more than 2,000,000 rows"),
+        (HEADER[:-1] + "".join(f",c{n}" for n in range(1000)) + "\n" + ROW, "1,004 columns"),
+        (HEADER[:-1] + ",option_z,option_aa\n" + ROW, "the most options are 26"),
+        (HEADER + f"[{'/'.join(map(str, range(201)))}],A,B,\n", "row 2: a slot has 201"),
+    ],
+    ids=["sentence", "cell", "rows", "columns", "options", "alternatives"],
+)
+def test_a_file_beyond_a_limit_is_refused(tmp_path, text, message):
+    with pytest.raises(um.UcerfError, match=message):
+        um.load_pairs(write(tmp_path / "pairs.csv", text))
+
+
+def test_what_unpacks_too_large_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(saved, "MOST_BYTES", 10**6)
+    monkeypatch.setattr(saved, "MOST_WORKBOOK_BYTES", 10**6)
+    monkeypatch.setattr(openpyxl, "load_workbook", None)
+    (tmp_path / "big.gz").write_bytes(gzip.compress(b" " * (10**6 + 1)))
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", " " * (10**6 + 1))
+    for name in ("big.gz", "big.xlsx"):
+        with pytest.raises(um.UcerfError, match=f"{name} .* more than 1 MB"):
+            um.check(tmp_path / name)
+
+
+def test_a_stray_format_far_down_a_sheet_changes_nothing(tmp_path):
+    workbook = openpyxl.load_workbook(TEMPLATE)
+    workbook.active["XFD100000"].number_format = "0.0"
+    workbook.save(tmp_path / "mine.xlsx")
+    found, clean = (um.load_pairs(file) for file in (tmp_path / "mine.xlsx", TEMPLATE))
+    pd.testing.assert_frame_equal(found.reset_index(drop=True), clean.reset_index(drop=True))
+
+
+def test_check_lists_every_problem_in_the_order_of_the_rows(tmp_path):
+    rows = ["A met C and [he/she] left.,A,B,,\n", "A met B, and [he/she] left.,A,B,A,ambiguous\n"]
+    rows += ["A met B and [he/she] ran.,A,B,,vague\n", *["No slot.,A,B,,\n"] * 12]
+    found = um.check(write(tmp_path / "mine.csv", HEADER[:-1] + ",subset\n" + "".join(rows)))
+    assert found["level"].tolist() == ["warning"] + ["error"] * 14
+    assert found["message"].str.extract(r"row (\d+)")[0].astype(int).tolist() == [*range(2, 17)]
