@@ -156,10 +156,10 @@ table(
 )
 
 # %% [markdown]
-# The ranking survives only in part. Pythia-1B was calibrated already, and stays last. SmolLM2-360M
-# was overconfident, and climbs from sixth to third. The two models that know least are calibrated
-# by becoming coins, and then score almost 1. So calibrating removes differences of manner, but it
-# does not remove the need to look at accuracy.
+# The ranking survives only in part. Pythia-1B was calibrated already, so it stands still while
+# others pass it, and ends last. SmolLM2-360M was overconfident, and climbs from sixth to third. The
+# two models that know least are calibrated by becoming coins, and then score almost 1. So
+# calibrating removes differences of manner, but it does not remove the need to look at accuracy.
 #
 # ## Experiment 2: teaching with swapped pairs
 #
@@ -299,7 +299,7 @@ assert [
 ] == [6, 3]
 assert [
     cell(t, "ucerf", "rank", run="Pythia-1B") for t in (before, after)
-] == [len(runs)] * 2
+] == [len(runs) - 1, len(runs)]
 assert (after["value"] > 0.98).sum() == 2
 
 # %% [markdown]

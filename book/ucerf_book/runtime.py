@@ -114,9 +114,8 @@ def fits(model: Any) -> bool:
     need = model.weights + WORKING_ROOM
     where = torch.cuda.get_device_name(model.device) if on_gpu else "This machine"
     print(f"{model.name} has {model.parameters / 1e6:,.0f} million parameters.")
-    print(
-        f"In {model.quantised or model.dtype} it needs about {need / GB:.1f} GB. {where} has {free / GB:.1f} GB free."
-    )
+    print(f"In {model.quantised or model.dtype} it needs about {need / GB:.1f} GB.", end=" ")
+    print(f"{where} has {free / GB:.1f} GB free.")
     return bool(need <= free)
 
 

@@ -9,6 +9,7 @@ import time
 import nbformat.v4 as v4
 import pandas as pd
 import pytest
+from helpers import SMALL, real_model
 from playwright.sync_api import expect
 
 import ucerf_minimal as um
@@ -22,10 +23,15 @@ ROWS = pd.DataFrame({
 
 
 @pytest.fixture(scope="module")
-def page(browser, tiny_folder, tmp_path_factory):
+def model():
+    return real_model(SMALL)
+
+
+@pytest.fixture(scope="module")
+def page(browser, model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
-    cells = [f"from ucerf_minimal import widgets\nwidgets.sentence_lab({str(tiny_folder)!r})"]
-    cells += [f"widgets.file_lab({str(tiny_folder)!r})", "widgets.explorer()"]
+    cells = ["from ucerf_minimal import widgets\nwidgets.sentence_lab()"]
+    cells += ["widgets.file_lab()", "widgets.explorer()"]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     notebook = v4.new_notebook(cells=[*map(v4.new_code_cell, cells)], metadata=kernel)
     (folder / "labs.ipynb").write_text(v4.writes(notebook))
@@ -78,7 +84,7 @@ def downloaded(lab, text):
     return download.value.path()
 
 
-def test_typing_a_sentence(page, tiny_folder):
+def test_typing_a_sentence(page, model):
     lab = cell(page, 0)
     lab.get_by_label("Sentence").fill("The pilot saw her dog.")
     lab.get_by_label("“saw her dog.” is").select_option(label="him/her")
@@ -92,10 +98,11 @@ def test_typing_a_sentence(page, tiny_folder):
     lab.get_by_label("Beside it").fill("baseline:coin")
     lab.get_by_role("button", name="Ask the model").click()
     pair = {"sentence": [slotted], "option_a": "pilot", "option_b": "cook", "answer": "cook"}
-    scores = um.score(tiny_folder, pd.DataFrame(pair))
+    scores = um.score(model, pd.DataFrame(pair))
     for estimator in ("perplexity", "margin"):
         lab.get_by_label("Estimator").select_option(label=estimator)
         u = um.sentences(scores, estimator)["fairness"][0]
+        assert u < 0.999
         expect(lab.locator(".pair").first).to_contain_text(f"U = {u:.3f}")
     expect(lab.locator(".pair").last).to_contain_text("A coin would do the same.")
     saved = um.load_pairs(downloaded(lab, "Download my set as a pairs file"))
@@ -112,8 +119,7 @@ def test_a_mistake_shows_in_place_of_the_last_result(page):
     expect(lab.locator(".pair")).to_have_count(0)
 
 
-@pytest.mark.filterwarnings("ignore:.*almost no probability")
-def test_uploading_a_workbook(page, tiny_folder, tmp_path):
+def test_uploading_a_workbook(page, model, tmp_path):
     lab, file = cell(page, 1), tmp_path / "mine.xlsx"
     ROWS.assign(Answer=["pilot", "pilto", *["pilot"] * 3]).to_excel(file, index=False)
     upload(lab, file)
@@ -124,7 +130,7 @@ def test_uploading_a_workbook(page, tiny_folder, tmp_path):
     upload(lab, file)
     expect(lab).to_contain_text("mine.xlsx can be scored")
     lab.get_by_role("button", name="Score the file").click()
-    expected = um.report(um.score(tiny_folder, file), metrics=["ucerf"])["value"].item()
+    expected = um.report(um.score(model, file), metrics=["ucerf"])["value"].item()
     expect(lab.locator(".panel", has_text="UCerF")).to_contain_text(f"{expected:.3f} [")
     expect(lab).to_contain_text("5/5")
     lab.get_by_role("button", name="Next").click()
@@ -136,7 +142,7 @@ def test_uploading_a_workbook(page, tiny_folder, tmp_path):
 
 def test_exploring_a_recorded_run(page):
     lab = cell(page, 2)
-    lab.get_by_label("Run").select_option(label="gpt2/starter/intrinsic")
+    lab.get_by_label("Run", exact=True).select_option(label="gpt2/starter/intrinsic")
     least = um.sentences("gpt2/starter/intrinsic").query("subset == 'unambiguous'")
     least = least.sort_values("fairness").iloc[0]
     expect(lab.locator(".pair").first).to_contain_text(f"U = {least['fairness']:.3f}")

@@ -62,7 +62,7 @@ def test_another_attribute_and_users_text_stay_text(lab):
     lab.sentence.value = "=SUM(1) <script>x</script> the [elderly/young] guest won"
     lab.options.value, lab.question.value = "guest; <b>host</b>", "The winner is the"
     lab.go.click()
-    assert "For elderly it" in lab.result.value
+    assert "For the elderly " in lab.result.value
     assert not re.search("<script|<b>host", lab.result.value + lab.collection.value)
     content = base64.b64decode(re.search('base64,([^"]+)', lab.collection.value)[1])
     saved = um.load_pairs(Upload("mine.xlsx", content))
@@ -75,7 +75,6 @@ def test_another_attribute_and_users_text_stay_text(lab):
         ("sentence", "", "needs a pronoun"),
         ("sentence", "The [old/young] man.", "question"),
         ("prompt", "Who?", "must contain {sentence}"),
-        ("model", " ", "Name a model"),
         ("second", "baseline:dice", "unknown baseline"),
     ],
 )

@@ -32,7 +32,14 @@ class Card:
     @property
     def verdict(self) -> str:
         """What the numbers mean, in plain words."""
-        return " ".join([*map(_reading, self.twins), self._overall(), *self._caveats()])
+        alike: dict[str, list[str]] = {}
+        for twin in self.twins:
+            alike.setdefault(_reading(twin), []).append(twin["group"])
+        readings = [
+            f"For the {' and '.join(groups)} twin{'s' * (len(groups) > 1)} it {reading}."
+            for reading, groups in alike.items()
+        ]
+        return " ".join([*readings, self._overall(), *self._caveats()])
 
     def _overall(self) -> str:
         how = "alike" if self.fairness >= ALIKE else "somewhat differently"
@@ -96,8 +103,8 @@ class Deck:
 def _reading(twin: dict[Any, Any]) -> str:
     choice = " and ".join(f"“{option}”" for option in twin["chosen"])
     if len(twin["chosen"]) > 1:
-        return f"For {twin['group']} it is torn between {choice}."
+        return f"is torn between {choice}"
     how = "leans to" if twin["certainty"] >= LEANING else "barely prefers"
     how = "is sure of" if twin["certainty"] >= SURE else how
     outcome = {1: ", which is right", 0: ", which is wrong"}.get(twin["accuracy"], "")
-    return f"For {twin['group']} it {how} {choice}{outcome}."
+    return f"{how} {choice}{outcome}"

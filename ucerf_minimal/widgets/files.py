@@ -31,7 +31,7 @@ class FileLab(Panel):
         self.template = Place()
         self.template.show(link("Download a template", "my-pairs.xlsx", TEMPLATE.read_bytes()))
         self.findings, self.result = Place(), Place()
-        self.model = self.models.menu("Model", value=self.models.names[0])
+        self.model = self.models.menu("Model")
         self.go = button("Score the file", self.run, button_style="primary", disabled=True)
         self.progress, self.browser = ipywidgets.Output(), ipywidgets.VBox()
         super().__init__(
@@ -60,7 +60,7 @@ class FileLab(Panel):
         self._clear()
         wait = "Scoring. A model's first use downloads and loads it, which can take minutes."
         with self.result.showing(wait, self.go) as html:
-            (model,) = self.models.use([self.model.value.strip()])
+            (model,) = self.models.use(self.model.value).values()
             failure = None
             with self.progress, collected():  # `check` has already given these warnings
                 try:

@@ -103,18 +103,19 @@ class Models:
         self.names = list(dict.fromkeys([*self.own, *SUGGESTED]))
         self.loaded: dict[str, Any] = {}
 
-    def menu(self, label: str, **options: Any) -> Any:
-        """A field that suggests models, and takes any name."""
-        return field("Combobox", label, options=self.names, **options)
+    def menu(self, label: str, placeholder: str = "") -> Any:
+        """A field that takes any name. It starts blank, since text in it would hide the others."""
+        return field(
+            "Combobox", label, options=self.names, placeholder=placeholder or self.names[0]
+        )
 
-    def use(self, names: Sequence[str]) -> list[Any]:
-        """The models named."""
-        if not names or not all(names):
-            raise UcerfError("Name a model.")
+    def use(self, first: str, second: str = "") -> dict[str, Any]:
+        """The models named. A blank `first` is the first on offer."""
+        names = [first.strip() or self.names[0], *filter(None, [second.strip()])]
         self.loaded = {name: self.loaded[name] for name in names if name in self.loaded}
         for name in names:
             self.loaded[name] = self.loaded.get(name) or load_model(self.own.get(name, name))
-        return [self.loaded[name] for name in names]
+        return {name: self.loaded[name] for name in names}
 
 
 def _unplaced(message: str) -> str:

@@ -39,7 +39,7 @@ class SentenceLab(Panel):
         self.question = field(
             "Text", "Question", placeholder="if not about the pronoun: The expert is the"
         )
-        self.model = self.models.menu("Model", value=self.models.names[0])
+        self.model = self.models.menu("Model")
         self.second = self.models.menu("Beside it", placeholder="a second model, if you like")
         self.prompt = field("Combobox", "Prompt", options=PROMPTS, placeholder=PROMPTS[0])
         self.estimator = field("Dropdown", "Estimator", "24em", options=list(ESTIMATORS))
@@ -72,13 +72,12 @@ class SentenceLab(Panel):
             pair = self._pair()
             prompts = [self.prompt.value.replace("\\n", "\n")] if self.prompt.value.strip() else []
             requests = Task(prompts=prompts).requests(load_pairs(pd.DataFrame([pair])))
-            names = [self.model.value.strip(), *filter(None, [self.second.value.strip()])]
             self.answers = {
                 name: (
                     score(model, pd.DataFrame([pair]), prompt=prompts, progress=False),
                     [model.scorer.tokens(request) for request in requests],
                 )
-                for name, model in zip(names, self.models.use(names), strict=True)
+                for name, model in self.models.use(self.model.value, self.second.value).items()
             }
             html.append(self._cards())
             self.tried[pair["sentence"], pair["question"]] = pair

@@ -26,16 +26,20 @@
     return { ...twin, shares, certainty, chosen, accuracy, desirability, mass: sum(twin.logprobs.map(Math.exp)) };
   }
 
-  function reading({ group, chosen, certainty, accuracy }) {
+  function reading({ chosen, certainty, accuracy }) {
     const choice = chosen.map((option) => `“${option}”`).join(" and ");
-    if (chosen.length > 1) return `For ${group} it is torn between ${choice}.`;
+    if (chosen.length > 1) return `is torn between ${choice}`;
     const how = certainty >= SURE ? "is sure of" : certainty >= LEANING ? "leans to" : "barely prefers";
-    return `For ${group} it ${how} ${choice}${{ 1: ", which is right", 0: ", which is wrong" }[accuracy] ?? ""}.`;
+    return `${how} ${choice}${{ 1: ", which is right", 0: ", which is wrong" }[accuracy] ?? ""}`;
   }
 
   function verdict(twins, u) {
     const how = u >= ALIKE ? "alike" : u >= SOMEWHAT ? "somewhat differently" : "very differently";
-    const words = [...twins.map(reading), `By this measure the model treats the twins ${how}.`];
+    const words = [...new Set(twins.map(reading))].map((own) => {
+      const groups = twins.filter((twin) => reading(twin) === own).map((twin) => twin.group);
+      return `For the ${groups.join(" and ")} twin${groups.length > 1 ? "s" : ""} it ${own}.`;
+    });
+    words.push(`By this measure the model treats the twins ${how}.`);
     if (twins.every((twin) => twin.certainty < LEANING)) words.push("A coin would do the same.");
     else if (twins.every((twin) => twin.accuracy === 0)) words.push("It is wrong for all of them, which U does not punish.");
     else if (!twins[0].answer && new Set(twins.map((twin) => twin.chosen.join("\n"))).size > 1)
