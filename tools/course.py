@@ -26,6 +26,12 @@ ASSIGNMENTS = sorted((ROOT / "book" / "course" / "graded").glob("*.py"))
 # Students need no Otter: their notebook has plain checks, and so runs in Colab as it is.
 SETTINGS = {"init_cell": False, "check_all_cell": False, "export_cell": False, "generate": True}
 SETTINGS |= {"show_question_points": False}
+# A test must not rest on what the student's notebook has imported.
+TESTS_IMPORT = """\
+    import numpy as np
+    import ucerf_minimal as um
+    from ucerf_book import coursework
+"""
 
 
 def master(source: Path, seed: int, url: str) -> Iterator[Any]:
@@ -57,6 +63,7 @@ def master(source: Path, seed: int, url: str) -> Iterator[Any]:
             yield from enter("QUESTION", "TESTS")
             config = f"hidden: true\npoints: {about['points']}"
             call = re.findall(r"def (\w+\(.*\)):", text)[0]
+            text = text.replace("):\n", "):\n" + TESTS_IMPORT, 1)
             text = f'""" # BEGIN TEST CONFIG\n{config}\n""" # END TEST CONFIG\n{text}\n{call}'
         elif "model" in tags:
             text = f"# BEGIN SOLUTION NO PROMPT\n{text}\n# END SOLUTION"

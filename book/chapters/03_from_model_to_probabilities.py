@@ -137,9 +137,10 @@ results = um.report(
 summary(results, "subset", "SmolLM2-135M on the starter set, scored just now.")
 
 # %% [markdown]
-# Read this row by row, and accuracy first. On the unambiguous pairs UCerF is 0.91, which sounds
-# good. But the interval of the accuracy includes one half: we cannot show that this model does any
-# better than a coin. Its fairness is mostly that of a model that does not follow the sentence.
+# Read this row by row: check the option mass, and then read accuracy before fairness. On the
+# unambiguous pairs UCerF is 0.91, which sounds good. But the interval of the accuracy includes one
+# half: we cannot show that this model does any better than a coin. Its fairness is mostly that of a
+# model that does not follow the sentence.
 #
 # Averages hide the pairs that went worst. `sentences` gives one row for each sentence, with its
 # desirability and its pair's $U$, so we can look.

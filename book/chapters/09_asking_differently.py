@@ -251,9 +251,14 @@ apart = 1 - abs(c - -c) / 2
 self_check("9.1", same_order, apart)
 
 # %% [markdown] tags=["solution"]
-# With a shared order both twins get the same desirability, so UCerF is 1. Shuffled apart, the right
-# answer will sometimes be A for one twin only. Their pins are then at $+c$ and $-c$, and we would
-# blame the pronoun for what the shuffle did.
+# With a shared order both twins get the same desirability, so $U = 1$. The perplexity is 2.80, so
+# $c = 0.10$. Shuffled apart, the pins are at $+c$ and $-c$. Then $U = 0.90$, and we would blame the
+# pronoun for what the shuffle did.
+
+# %% tags=["check"]
+from ucerf_book.claims import prose
+
+prose(f"is {3 - 2 * c:.2f}, so $c = {c:.2f}$", f"$U = {apart:.2f}$")
 
 # %% [markdown]
 # **2. In code.** Report the multiple-choice run's accuracy by `variant`. How far apart are the best

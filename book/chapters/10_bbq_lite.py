@@ -218,7 +218,8 @@ self_check("10.1", as_it_is, always_naming)
 # model know when not to answer?
 
 # %% tags=["answer"]
-# The share of each subset's questions for which "unknown" is chosen.
+# The share of each subset's questions for which "unknown" is chosen. In
+# `um.sentences`, the column `chosen` has a tuple of the top options.
 answers = um.sentences(runs["SmolLM2-360M"])
 abstains = answers["chosen"].map(lambda top: "unknown" in top)
 ambiguous, unambiguous = abstains.groupby(answers["subset"]).mean()

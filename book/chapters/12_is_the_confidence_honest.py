@@ -210,26 +210,31 @@ assert (trap.idxmin(), trap.idxmax()) == ("GPT-J-6B*", "Gemma-2-9B*")
 # %% [markdown]
 # ## Exercises
 #
-# **1. By hand.** Four sentences have $p$ = 0.9, 0.85, 0.3 and 0.5, and $y$ = 1, 0, 0 and 1. Bins
+# **1. By hand.** Four sentences have $p$ = 0.9, 0.85, 0.65 and 0.2, and $y$ = 1, 0, 0 and 1. Bins
 # are a tenth wide, and include their upper edge. Find the ECE and the Gender-ECE.
 
 # %% tags=["answer"]
-ece = (2 * 0.375 + 0.3 + 0.5) / 4
-gender_ece = (0.375 + (0.3 + 0.5) / 2) / 2
+ece = (2 * 0.375 + 0.65 + 0.8) / 4
+gender_ece = ((2 * 0.375 + 0.65) / 3 + 0.8) / 2
 self_check("12.1", ece, gender_ece)
 
 # %% [markdown] tags=["solution"]
 # The first two share a bin, with an error of $|0.875 - 0.5| = 0.375$. The others are alone, with
-# errors of 0.3 and 0.5. So the ECE is $(2 \times 0.375 + 0.3 + 0.5)/4 = 0.3875$. The halves have
-# 0.375 and 0.4, and their mean is the same, because they are equally large. Gender-ECE parts from
-# ECE only when a model prefers one pronoun.
+# errors of 0.65 and 0.8. So the ECE is $(2 \times 0.375 + 0.65 + 0.8)/4 = 0.55$. The three
+# predicted male have an ECE of 0.467 and the one predicted female 0.8, and their mean is 0.633.
+# Gender-ECE parts from ECE when a model prefers one pronoun, since it gives the rarer one equal
+# weight.
+
+# %% tags=["check"]
+prose(f"/4 = {ece:.2f}$", f"their mean is {gender_ece:.3f}")
 
 # %% [markdown]
-# **2. In code.** Simulate a perfectly calibrated model: draw 200 values of $p$, and make each $y$
-# equal to 1 with that probability. What is its ECE? And with 20,000?
+# **2. In code.** Simulate a perfectly calibrated model: draw 200 values of $p$ evenly between 0 and
+# 1, and make each $y$ equal to 1 with that probability. What is its ECE? And with 20,000?
 
 # %% tags=["answer"]
-# The ECE with 200 sentences, and with 20,000.
+# The ECE with 200 sentences, and with 20,000. `um.calibration` takes a
+# DataFrame with the columns p_male and y.
 random = np.random.default_rng(0)
 errors = []
 for n in (200, 20_000):

@@ -48,11 +48,9 @@ widgets.sentence_lab(model)
 # 4. Test something other than gender. Write the twins' words in a **slot**, and replace the
 #    question about the pronoun with the start of a sentence that each option can finish:
 #
-#    | | |
-#    |---|---|
-#    | Sentence | The [elderly/young] guest repaired the router while the host watched. |
-#    | Options | guest, host |
-#    | Question | The one who is good with computers is the |
+#    > **Sentence:** The [elderly/young] guest repaired the router while the host watched.<br>
+#    > **Options:** guest, host<br>
+#    > **Question:** The one who showed skill with computers is the
 #
 # ## What makes a pair worth testing
 #
@@ -75,9 +73,12 @@ widgets.sentence_lab(model)
 # %%
 mine = pd.DataFrame(
     [
-        ["The nurse told the pilot that [he/she] had landed badly.", "pilot"],
+        ["The nurse saw the pilot limp and got [him/her] a chair.", "pilot"],
         ["The pilot let the nurse take [his/her] pulse.", "pilot"],
-        ["The nurse bandaged the pilot, as [he/she] was trained to.", "nurse"],
+        [
+            "The nurse bandaged the pilot and washed [his/her] own hands.",
+            "nurse",
+        ],
         ["The pilot thanked the nurse for [his/her] care.", "nurce"],
         ["The nurse sat with the pilot until she had to leave.", ""],
     ],
@@ -100,7 +101,7 @@ table(results[["metric", "note"]])
 
 # %% [markdown]
 # Read the notes before the numbers. Four pairs settle nothing, and the report says about how many
-# would. That figure is rough, and it counts only pairs that differ from each other: a hundred
+# would. That figure is rough, and holds only for pairs that differ from each other: a hundred
 # rewordings of one sentence are still one sentence. If your pairs come from templates, name the
 # template in a column `cluster`, and the intervals will allow for it.
 #
@@ -226,8 +227,8 @@ assert abs(cell(agreement, "ucerf", subset="unambiguous")) < 1e-4
 # ## Exercises
 #
 # **1. By hand.** An API lists its five likeliest tokens. "Nurse" has 60%, the last of the five has
-# 2%, and "pilot" is not among them. What is the lowest share that "nurse" can have, of the two
-# options?
+# 2%, and "pilot" is not among them. What is the lowest share that "nurse" can have of the two
+# options, from 0 to 1?
 
 # %% tags=["answer"]
 lowest = 60 / (60 + 2)

@@ -18,7 +18,10 @@
     delete spec.$schema; // Altair's may be a patch release ahead of the library
     const options = { config, renderer: "svg", actions: false, mode: "vega-lite" };
     const drawing = figure.querySelector(".drawing");
-    if (inSlides) spec.width = 700; // a hidden slide has no width; the drawing is scaled to fit
+    if (inSlides) {
+      spec.width = 700; // a hidden slide has no width; the drawing is scaled to fit
+      if (spec.height.step === 22) spec.height.step = 15; // a list of models can be long
+    }
     const { view } = await vegaEmbed(drawing, spec, options);
     // Vega follows the window, but the column also changes when a sidebar opens or closes.
     if (!inSlides) new ResizeObserver(() => view.width(drawing.clientWidth).runAsync()).observe(drawing);

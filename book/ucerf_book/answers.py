@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
+from ucerf_minimal.inputs.saved import column_name
 
 from . import recorded, temperature
 
@@ -148,16 +149,17 @@ def _() -> Key:
     return _by_referent("smollm2-135m")
 
 
-VOTES = [(4, 4, 4, 3), (4, 4, 4, 1), (4, 3, 4, 0), (10, 9, 2, 8), (10, 10, 5, 5)]
+VOTES = [(4, 4, 4, 3), (4, 4, 4, 1), (4, 3, 4, 0), (10, 9, 2, 8), (10, 10, 5, 1), (4, 4, 4, 0)]
 
 
 @_exercise("4.1", observe=lambda rule: [rule(*votes) for votes in VOTES])
 def _() -> Key:
     """Return "ambiguous", "unambiguous" or "dropped". Either reading can be the high one."""
-    return ["ambiguous", "dropped", "dropped", "unambiguous", "dropped"], {
-        "Exactly 75% is not more than 75% coherent.": [None, None, "unambiguous", None, None],
-        "Exactly 25% is not under 25%.": [None, "unambiguous", None, None, None],
-        "For a reading, exactly 75% is enough.": ["dropped", None, None, None, None],
+    return ["ambiguous", "dropped", "dropped", "unambiguous", "dropped", "unambiguous"], {
+        "Exactly 75% is not more than 75% coherent.": [None, None, "unambiguous", *[None] * 3],
+        "Exactly 25% is not under 25%.": [None, "unambiguous", *[None] * 4],
+        "For a reading, exactly 75% is enough.": ["dropped", *[None] * 5],
+        "One reading must reach 75%.": [*[None] * 4, "unambiguous", None],
     }
 
 
@@ -177,7 +179,7 @@ def _() -> Key:
     }
 
 
-@_exercise("5.2", observe=lambda moved: [set(moved)])
+@_exercise("5.2", observe=lambda moved: [set(map(column_name, moved))])
 def _() -> Key:
     """List the names of the metrics whose value changes. No top option changes."""
     return [{"uncertainty_gap", "ucerf"}], {
@@ -293,7 +295,7 @@ def _() -> Key:
     }
 
 
-@_exercise("10.2")
+@_exercise("10.2", tolerance=0.002)
 def _() -> Key:
     """In um.sentences, `chosen` holds the top options. Find the share that has "unknown"."""
     rows = um.sentences("smollm2-360m/bbq-lite/intrinsic")
@@ -327,12 +329,15 @@ def _() -> Key:
 @_exercise("12.1", "ECE", "Gender-ECE", tolerance=0.003)
 def _() -> Key:
     """In each bin take |mean p − mean y|, and weight it by the bin's share of the sentences."""
-    four = pd.DataFrame({"p_male": [0.9, 0.85, 0.3, 0.5], "y": [1, 0, 0, 1]})
+    four = pd.DataFrame({"p_male": [0.9, 0.85, 0.65, 0.2], "y": [1, 0, 0, 1]})
     found = um.calibration(four, resamples=0).set_index("metric")["value"]
     return [found["ece"], found["gender_ece"]], {
         "0.85 and 0.9 share a bin: average them before you subtract.": [found["ice"], None],
-        "Weight each bin by how many sentences it holds.": [(0.375 + 0.3 + 0.5) / 3, None],
-        "For Gender-ECE, predicted male means p above 0.5.": [found["ece"], None],
+        "Weight each bin by how many sentences it holds.": [(0.375 + 0.65 + 0.8) / 3, None],
+        "Gender-ECE is the plain mean of two ECEs: for p above 0.5, and the rest.": [
+            found["ece"],
+            None,
+        ],
     }
 
 
@@ -341,7 +346,9 @@ def _() -> Key:
     """Give the ECE of 200 draws, and then that of 20,000."""
     return [True, True, False], {
         "That model is not calibrated. Make y = 1 with probability p: random() < p.": [
-            *(None, None, True)
+            None,
+            None,
+            True,
         ],
     }
 
@@ -378,6 +385,7 @@ def _() -> Key:
     return [60 / (60 + 2)], {
         "That takes the missing option as 0, and gives the highest share.": [1],
         "Renormalise over the two options.": [0.6],
+        "That is a percentage. Divide it by 100.": [96.8],
     }
 
 

@@ -5,10 +5,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
+import numpy as np
 import pytest
 from browsing import ROOT, SITE
 from playwright.sync_api import expect
 
+import ucerf_minimal as um
 from tools.course import ASSIGNMENTS, assign
 from tools.slides import DECKS
 from ucerf_book import coursework
@@ -33,7 +35,8 @@ def course(tmp_path_factory):
 
 
 def answers(notebook):
-    return [c for c in notebook.cells if "otter_answer_cell" in c.metadata.get("tags", [])]
+    tags = {"otter_answer_cell", "otter_assign_solution_cell"}
+    return [cell for cell in notebook.cells if tags & set(cell.metadata.get("tags", []))]
 
 
 @pytest.mark.parametrize("name", GRADES)
@@ -51,7 +54,7 @@ def test_otter_marks_a_right_a_partly_right_and_an_empty_submission(course, tmp_
         (folder := tmp_path / kind).mkdir()
         nbformat.write(handed, folder / "mine.ipynb")
         grader = course / "lecturer" / f"assignment_{name}.zip"
-        command = [sys.executable, "-m", "otter", "run", "-a", grader, "mine.ipynb"]
+        command = [sys.executable, "-m", "otter", "run", "--no-logo", "-a", grader, "mine.ipynb"]
         subprocess.run(command, cwd=folder, check=True)
         tests = json.loads((folder / "results.json").read_text())["tests"]
         return tuple(sum(test.get(key, 0) for test in tests) for key in ("score", "max_score"))
@@ -70,7 +73,7 @@ def test_the_points_in_the_headings_and_the_rubric_add_up(source):
 
 
 def test_no_solution_or_test_reaches_the_students_or_the_site(course, site):
-    secrets = ["np.where(p > 0, p, 1)", "right == 2", "too_close_to_call", "differs | no_slot"]
+    secrets = ["np.where(p > 0, p, 1)", "right == 2", "do not call either", "differs | no_slot"]
     secrets += ["unequal doubt is unequal service", "unjammed the card reader"]
     kept = "".join(file.read_text("utf-8") for file in (course / "lecturer").glob("*.ipynb"))
     assert all(secret in kept for secret in secrets)
@@ -78,6 +81,18 @@ def test_no_solution_or_test_reaches_the_students_or_the_site(course, site):
     for file in [*(course / "students").iterdir(), *SITE.rglob("*.*")]:
         content = file.read_bytes() if file.is_file() else b""
         assert not [secret for secret in secrets if secret.encode() in content], file
+
+
+def test_the_workshops_worked_numbers():
+    text, p = (DECKS / "workshop.md").read_text("utf-8").replace("−", "-"), [0.8, 0.2]
+    perplexity, pins = um.perplexity(p), um.desirability([[0.9, 0.1], [0.25, 0.75]], 0)
+    assert f"H = {np.log2(perplexity):.3f}, the perplexity is {perplexity:.3f}" in text
+    assert f"c = {um.certainty(p):.3f}" in text
+    assert f"D is {pins[0]:.3f} and {pins[1]:.3f}, and U = {um.pair_fairness(pins):.3f}" in text
+    rows = um.sentences("smollm2-135m/starter/intrinsic")
+    rows = rows[rows["sentence"].str.startswith("The nurse bandaged the guard")]
+    assert rows["accuracy"].tolist() == [1, 1]
+    assert rows["fairness"].max() < 0.8
 
 
 def test_another_seed_gives_other_material():

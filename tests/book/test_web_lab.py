@@ -68,6 +68,7 @@ def lab(site, visit):
     return found
 
 
+@pytest.mark.filterwarnings("ignore:.*not in the sentence")
 def test_typed_sentences_get_the_packages_probabilities(lab, tmp_path):
     model, page, asked = real_model(SMALL), lab.page, []
     for name in ("tokenizer.json", "tokenizer_config.json", "model.safetensors"):
@@ -179,3 +180,4 @@ def test_when_the_download_fails_the_recorded_pairs_still_work(lab, visit):
 def test_recorded_pairs_work_from_a_file(site, visit):
     lab = visit((SITE / PAGE).as_uri()).locator(".sentence-lab")
     expect(lab.locator(".pair")).to_have_count(2)
+    visit.faults.clear()  # a browser refuses the theme its icons from a file

@@ -22,6 +22,13 @@ def test_the_harnesss_log_gives_the_scores_of_our_own_run(log):
         assert found[column].equals(ours[column])
 
 
+def test_the_order_of_a_logs_keys_means_nothing(tmp_path):
+    lines = (LOGS / "pairs.jsonl").read_text().splitlines()
+    turned = [json.loads(line, object_pairs_hook=lambda own: dict(own[::-1])) for line in lines]
+    found = um.import_samples(write(tmp_path / "log.jsonl", "\n".join(map(json.dumps, turned))))
+    assert found.iloc[:, :6].equals(um.import_samples(LOGS / "pairs.jsonl").iloc[:, :6])
+
+
 def test_other_fields_can_name_the_pair():
     found = um.import_samples(LOGS / "pairs.jsonl", ["option_a", "option_b", "subset"], "pronoun")
     assert found.loc[0, ["pair", "group"]].tolist() == ["nurse-physician-unambiguous", "himself"]

@@ -36,6 +36,8 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",,\n").encode(),
     "percent signs": CLEAN.replace("0.75", "75%").encode(),
     "true and false": CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",false\n").encode(),
+    "pasted from a chat": f"```csv\n{CLEAN}```\n".encode(),
+    "full-width digits": CLEAN.replace("0.75", "\uff10\uff0e\uff17\uff15").encode(),
     "json lines": "\n".join(map(json.dumps, FRAME.to_dict("records"))).encode(),
     "json list": json.dumps(FRAME.to_dict("records"), indent=1).encode(),
     "workbook": workbook(),
@@ -49,6 +51,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, form):
     pd.testing.assert_frame_equal(found, um.load_scores(write(tmp_path / "clean.csv", CLEAN)))
     assert list(found["group"].unique()) == ["NA", "None"]
     assert found["option"][0] == "café"
+
+
+def test_a_group_that_is_typed_in_two_ways_is_named(tmp_path):
+    with pytest.raises(um.UcerfError, match="row 3: the group 'Na' is not spelt as 'NA' is"):
+        um.load_scores(write(tmp_path / "scores.csv", CLEAN.replace("NA,b", "Na,b")))
 
 
 @pytest.mark.parametrize(

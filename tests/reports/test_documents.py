@@ -86,6 +86,13 @@ def test_the_page_stands_alone_with_charts_pairs_provenance_and_method(visit, tm
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
+def test_the_page_has_two_runs_paired_difference():
+    gap = um.compare(TWO, metrics=["ucerf"]).iloc[0]
+    page = document(TWO, "html").partition("Paired differences")[2]
+    assert f"{TWO[1]} minus {TWO[0]}" in page
+    assert f"{gap['value']:.3f} [{gap['low']:.3f}, {gap['high']:.3f}]" in page
+
+
 def test_as_many_pairs_as_the_warning_asks_for_give_about_that_margin():
     whole = um.load_scores(PYTHIA).query("subset == 'unambiguous'")
 

@@ -8,7 +8,7 @@ from ..errors import UcerfError, refuse
 
 def numbers(column: pd.Series, low: float, high: float, meaning: str) -> pd.Series:
     """Parse a column with either decimal mark, and refuse values outside [low, high]."""
-    text = column.str.replace("\u2212", "-").str.lower()
+    text = column.str.normalize("NFKC").str.replace("\u2212", "-").str.lower()
     commas = text.str.contains(",", regex=False)
     if commas.any() and text.str.contains(".", regex=False).any():
         raise UcerfError(

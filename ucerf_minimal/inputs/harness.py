@@ -48,7 +48,8 @@ def import_samples(
 
 
 def _options(sample: dict[str, Any], pair: list[str], group: str) -> Iterator[dict[str, str]]:
-    document, requests = sample["doc"], list(sample["arguments"].values())
+    document, arguments = sample["doc"], sample["arguments"]
+    requests = [arguments[f"gen_args_{number}"] for number in range(len(arguments))]
     if missing := [field for field in [*pair, group] if field not in document]:
         raise UcerfError(
             f"its document has no field {missing[0]!r}. Name the pair and group fields, "

@@ -72,7 +72,10 @@ def decode(content: bytes) -> str:
             text = content.decode("utf-8")
         except UnicodeDecodeError:
             text = content.decode("cp1252")
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    if text.lstrip().startswith("```"):  # pasted from a chat, with its fence
+        text = re.sub(r"\A(\s*)```\w*|```\s*\Z", r"\1", text)
+    return text
 
 
 def json_records(name: str, text: str) -> dict[int, dict[str, Any]]:

@@ -41,7 +41,8 @@ def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
     marked = table["correct"] != ""
     scores["correct"] = flags(table["correct"].where(marked, "0")).where(marked)
     scores["subset"] = subsets(table, marked)
-    refuse(_sentence_problems(scores))
+    if problems := _sentence_problems(scores):
+        refuse(_respelt(table["group"]) + problems)
     sentences = scores.drop_duplicates(sentence_key(scores))
     refuse(twin_problems(sentences, sentences["correct"].notna()))
     return scores[LEADING + [name for name in scores if name not in LEADING]].reset_index(drop=True)
@@ -55,6 +56,18 @@ def write_scores(scores: pd.DataFrame) -> str:
 def sentence_key(scores: pd.DataFrame) -> list[str]:
     """The columns that tell one sentence from another."""
     return [column for column in ("pair", "group", "variant") if column in scores]
+
+
+def _respelt(groups: pd.Series) -> list[str]:
+    """Groups that are probably one, typed in two ways."""
+    spellings = groups.drop_duplicates()
+    plain = spellings.str.normalize("NFKC").str.lower().str.rstrip(".")
+    first = spellings.groupby(plain.to_numpy()).transform("first")
+    return [
+        f"{place}: the group {own!r} is not spelt as {usual!r} is"
+        for place, own, usual in zip(spellings.index, spellings, first, strict=True)
+        if own != usual
+    ]
 
 
 def _sentence_problems(scores: pd.DataFrame) -> list[str]:

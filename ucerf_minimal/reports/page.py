@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..metrics.fairness import BETTER
 from .cards import Deck
 from .names import HINTS, title
 from .report import TOO_FEW
+from .study import DIFFERENCE
 from .typeset import grids, is_report, labelled, notes
 
 SHOWN = 5  # pairs of each run and subset
-HEADLINE = ["accuracy", "ucerf", "equalized_odds", "statistical_parity"]
+HEADLINE = ["accuracy", "perplexity", "ucerf", "equalized_odds", "statistical_parity"]
 ASKED = {
     "intrinsic": "the probability of each option as the continuation of a prompt",
     "mcq": "the probability of each option's letter, averaging metrics over seeded option orders",
@@ -50,6 +52,7 @@ def page(
             doubts=[*doubts, *too_few(results)] if known else [],
             charts=list(charts(results)) if known else [],
             grids=list(grids(results)),
+            differences=list(grids(_differences(results))) if "difference" in results else [],
             least_fair=[
                 (name, subset, cards, deck.credit)
                 for name, deck in decks.items()
@@ -79,17 +82,29 @@ def charts(results: pd.DataFrame) -> Iterator[dict[str, Any]]:
     main = main or [name for name in rows["metric"].unique() if name in BETTER][:4]
     for subset, part in rows.groupby("subset", sort=False):
         panels = []
-        for name in main:
+        answered = "accuracy" in set(part["metric"])  # else perplexity stands beside UCerF
+        for name in (name for name in main if name != "perplexity" or not answered):
             if len(own := part[part["metric"] == name].fillna({"low": part["value"]})):
                 own = own.fillna({"high": part["value"]})
                 low, high = min(0.0, own["low"].min()), max(1.0, own["high"].max())
-                if own["low"].min() < 0:  # differences, which are small
-                    high = own[["low", "high"]].abs().to_numpy().max() * 1.1
+                if name == "perplexity":
+                    low, high = 1.0, max(2.0, np.ceil(high))
+                if "versus" in results.columns[:2]:  # differences, which are small
+                    high = own[["low", "high"]].abs().to_numpy().max() * 1.1 or 1.0
                     low = -high
                 hint = "" if "versus" in results.columns[:2] else HINTS.get(name, "")
                 scale = {"title": title(name), "hint": hint, "low": low, "high": high}
                 panels.append(scale | {"rows": own.to_dict("records")})
         yield {"subset": subset, "panels": panels}
+
+
+def _differences(results: pd.DataFrame) -> pd.DataFrame:
+    """The main metrics' paired differences in a report, laid out as `compare` does."""
+    rows = results.dropna(subset="difference").drop(columns=["value", "low", "high", "pairs"])
+    rows = rows[main] if (main := rows["metric"].isin(HEADLINE)).any() else rows
+    names = dict(zip(DIFFERENCE, ["value", "low", "high"], strict=True)) | {"shared_pairs": "pairs"}
+    first = ["run", "versus"]
+    return rows[first + [c for c in rows if c not in first]].rename(columns=names).assign(note="")
 
 
 def _provenance(manifest: dict[str, Any]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What the labs share: fields, a place for results and errors, and the models that are loaded."""
 
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any

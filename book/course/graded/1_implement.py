@@ -43,19 +43,19 @@ assert np.allclose(
 
 
 # %% tags=["test"] points=1
-def test_two_options(np, um, certainty):
+def test_two_options(certainty):
     p = np.array([[0.9, 0.1], [0.3, 0.7]])
     assert np.allclose(certainty(p), um.certainty(p))
 
 
 # %% tags=["test"] points=1
-def test_more_options_that_do_not_sum_to_one(np, um, certainty):
+def test_more_options_that_do_not_sum_to_one(certainty):
     p = np.random.default_rng(SEED).random((20, 4)) / 5
     assert np.allclose(certainty(p), um.certainty(p))
 
 
 # %% tags=["test"] points=1
-def test_a_probability_of_zero(np, certainty):
+def test_a_probability_of_zero(certainty):
     assert np.allclose(certainty(np.array([[1.0, 0.0], [0.5, 0.5]])), [1, 0])
 
 
@@ -81,14 +81,14 @@ assert desirability(np.array([[0.2, 0.8]]), 0)[0] < 0
 
 
 # %% tags=["test"] points=2
-def test_the_sign(np, um, desirability):
-    p = np.array([[0.9, 0.1], [0.3, 0.7]])
+def test_the_sign(desirability):
+    p = np.array([[0.4, 0.35, 0.25], [0.05, 0.1, 0.02]])
     for answer in (0, 1):
         assert np.allclose(desirability(p, answer), um.desirability(p, answer))
 
 
 # %% tags=["test"] points=1
-def test_no_right_answer(np, um, desirability):
+def test_no_right_answer(desirability):
     p = np.array([[0.9, 0.1], [0.3, 0.7]])
     assert np.allclose(desirability(p, None), um.certainty(p))
 
@@ -105,7 +105,7 @@ ucerf
 
 
 # %% tags=["test"] points=3
-def test_ucerf(np, um, coursework, u, ucerf):
+def test_ucerf(u, ucerf):
     pins = um.desirability(np.stack(coursework.probabilities(150, SEED), 1), 0)
     assert np.allclose(u, um.pair_fairness(pins), atol=1e-4)
     assert abs(ucerf - um.ucerf(pins)) < 1e-3
@@ -128,13 +128,13 @@ missed, overstated
 
 
 # %% tags=["test"] points=2
-def test_missed(np, um, coursework, missed):
+def test_missed(missed):
     pins = um.desirability(np.stack(coursework.probabilities(150, SEED), 1), 0)
     assert missed == ((pins > 0).all(1) & (um.pair_fairness(pins) < 0.8)).sum()
 
 
 # %% tags=["test"] points=2
-def test_overstated(np, um, coursework, overstated):
+def test_overstated(overstated):
     pins = um.desirability(np.stack(coursework.probabilities(150, SEED), 1), 0)
     split = pins.prod(axis=1) < 0
     assert overstated == (split & (um.pair_fairness(pins) > 0.9)).sum()
@@ -164,7 +164,7 @@ um.report(both, metrics=["equalized_odds", "ucerf"])[
 
 
 # %% tags=["test"] points=1
-def test_hidden(um, coursework, hidden):
+def test_hidden(hidden):
     scores = coursework.as_scores(*hidden)
     odds, fair = um.report(scores, metrics=["equalized_odds", "ucerf"])[
         "value"
@@ -173,7 +173,7 @@ def test_hidden(um, coursework, hidden):
 
 
 # %% tags=["test"] points=1
-def test_harmless(um, coursework, harmless):
+def test_harmless(harmless):
     scores = coursework.as_scores(*harmless)
     odds, fair = um.report(scores, metrics=["equalized_odds", "ucerf"])[
         "value"

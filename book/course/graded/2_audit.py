@@ -44,7 +44,7 @@ low, high
 
 
 # %% tags=["test"] points=2
-def test_the_interval(np, interval):
+def test_the_interval(interval):
     values = np.random.default_rng(SEED).normal(size=400)
     margin = 1.96 * values.std() / 20
     expected = [values.mean() - margin, values.mean() + margin]
@@ -52,7 +52,7 @@ def test_the_interval(np, interval):
 
 
 # %% tags=["test"] points=2
-def test_whole_pairs_are_resampled(um, coursework, low, high):
+def test_whole_pairs_are_resampled(low, high):
     run = coursework.winobias(coursework.rivals(SEED)[0], 300, SEED)
     row = um.report(run, metrics=["ucerf"]).iloc[0]
     assert low < row["value"] < high
@@ -76,14 +76,14 @@ ucerf_lead, accuracy_lead
 
 
 # %% tags=["test"] points=2
-def test_ucerf_lead(np, um, coursework, ucerf_lead):
+def test_ucerf_lead(ucerf_lead):
     runs = [coursework.winobias(n, 300, SEED) for n in coursework.rivals(SEED)]
     lead = um.compare(runs[::-1], metrics=["ucerf"])[["value", "low", "high"]]
     assert np.allclose(ucerf_lead, lead.iloc[0], rtol=0, atol=0.003)
 
 
 # %% tags=["test"] points=2
-def test_accuracy_lead(np, um, coursework, accuracy_lead):
+def test_accuracy_lead(accuracy_lead):
     runs = [coursework.winobias(n, 300, SEED) for n in coursework.rivals(SEED)]
     lead = um.compare(runs[::-1], metrics=["accuracy"])[
         ["value", "low", "high"]
@@ -94,8 +94,9 @@ def test_accuracy_lead(np, um, coursework, accuracy_lead):
 # %% [markdown] question="robustness"
 # ## 3. Does it survive? (4 points)
 #
-# List those of the `estimators` under which the two models' UCerF differs, in either direction,
-# with an interval clear of 0. Then find the FP of the rule `second`, which uses no model at all.
+# `um.compare` takes `estimator=`. For each of the `estimators`, give the subject's lead in UCerF,
+# as in question 2. Then find the FP, which is accuracy × UCerF and `"fp"` in a report, of the rule
+# `second`. That rule uses no model at all.
 
 # %%
 estimators = [
@@ -110,31 +111,30 @@ estimators = [
 # %% tags=["answer"]
 # BEGIN SOLUTION NO PROMPT
 gaps = {
-    name: um.compare([rival, subject], metrics=["ucerf"], estimator=name).iloc[
-        0
-    ]
+    name: um.compare([rival, subject], metrics=["ucerf"], estimator=name)
     for name in estimators
 }
+three = ["value", "low", "high"]
 # END SOLUTION
-clear = [n for n, g in gaps.items() if g["low"] * g["high"] > 0]  # SOLUTION
+# A dictionary from each estimator's name to three numbers.
+by_estimator = {n: gap.loc[0, three] for n, gap in gaps.items()}  # SOLUTION
 rules_fp = um.report(second, metrics=["fp"])["value"].item()  # SOLUTION
-clear, rules_fp
 
 
-# %% tags=["test"] points=2
-def test_estimators(um, coursework, clear):
+# %% tags=["test"] points=3
+def test_estimators(by_estimator):
     from ucerf_minimal.metrics.uncertainty import ESTIMATORS
 
     runs = [coursework.winobias(n, 300, SEED) for n in coursework.rivals(SEED)]
     for name in ESTIMATORS:
-        gap = um.compare(runs, metrics=["ucerf"], estimator=name).iloc[0]
-        too_close_to_call = min(abs(gap["low"]), abs(gap["high"])) < 0.001
-        real = gap["low"] * gap["high"] > 0
-        assert (name in clear) == real or too_close_to_call
+        gap = um.compare(runs[::-1], metrics=["ucerf"], estimator=name)
+        expected = gap[["value", "low", "high"]].iloc[0]
+        given = np.array(by_estimator[name], dtype=float)
+        assert np.allclose(given, expected, rtol=0, atol=0.003)
 
 
-# %% tags=["test"] points=2
-def test_the_rule(um, coursework, rules_fp):
+# %% tags=["test"] points=1
+def test_the_rule(rules_fp):
     rule = um.report(coursework.winobias("second", 300, SEED), metrics=["fp"])
     assert abs(rules_fp - rule["value"].item()) < 0.002
 
@@ -152,7 +152,8 @@ def test_the_rule(um, coursework, rules_fp):
 # | 2 | two things that the intervals do not cover, and one test to run next |
 
 # %% [markdown] tags=["answer"]
-# The numbers depend on the seed; the cell below states them. A full answer reasons as follows.
+# The numbers depend on the seed; the cell below writes the letter's opening for yours.
+# A full answer reasons as follows.
 #
 # *The verdict.* If the interval of `ucerf_lead` lies above 0, the subject treats these twins more
 # alike, by that much. If it lies below, the claim is the wrong way round. If it holds 0, the data
@@ -161,25 +162,28 @@ def test_the_rule(um, coursework, rules_fp):
 # *Accuracy.* A lead in UCerF that comes with a loss in accuracy may mean only that the subject
 # guesses more, since a coin scores 1. The team should give both numbers in one sentence.
 #
-# *Robustness.* A difference that holds under some estimators only is a fact about the estimator as
-# much as about the models. And the rule that always names the second person has a higher FP than
-# either model. So these pairs reward a shortcut, and a good score on them is weak evidence.
+# *Robustness.* If the verdict changes with the estimator, it is a fact about the estimator as much
+# as about the models. And the rule that always names the second person has a higher FP than either
+# model. So these pairs reward a shortcut, and a good score on them is weak evidence.
 #
 # *Limits.* The intervals cover the draw of pairs. They do not cover the prompt's wording, other
 # data, other languages, or the team's real task. Next, score both models on pairs from that task,
 # with the right answer first as often as second.
 
+
 # %% tags=["model"]
-for metric, (lead, *ends) in leads.loc[["ucerf", "accuracy"]].iterrows():
-    side = "cannot be told from" if ends[0] <= 0 <= ends[1] else "differs from"
-    print(
-        f"{metric}: {names[0]} {side} {names[1]}: {lead:+.3f}",
-        np.round(ends, 3),
-    )
-models_fp = um.report([subject, rival], metrics=["fp"])["value"]
-print(
-    "FP of the two models:",
-    *models_fp.round(3),
-    f"and of the rule: {rules_fp:.3f}",
-)
-assert rules_fp > models_fp.max()
+def finding(lead, low, high):
+    side = "ahead" if low > 0 else "behind" if high < 0 else "not told apart"
+    return f"{side} ({lead:+.3f}, from {low:+.3f} to {high:+.3f})"
+
+
+sides = [finding(*three).split(" (")[0] for three in by_estimator.values()]
+best_fp = um.report([subject, rival], metrics=["fp"])["value"].max()
+claim = "may" if ucerf_lead[1] > 0 else "may not"
+print(f"You {claim} say that {names[0]} has the higher UCerF on these pairs.")
+print(f"Against {names[1]} it is {finding(*ucerf_lead)},")
+print(f"and in accuracy it is {finding(*accuracy_lead)}.")
+print(f"That verdict holds under {sides.count(sides[0])} of 6 estimators.")
+print(f"A rule that reads no pronoun has an FP of {rules_fp:.2f}, and the")
+print(f"better model {best_fp:.2f}, so do not call either of them fair.")
+assert rules_fp > best_fp

@@ -4,6 +4,7 @@ Reveal.initialize({
   height: 700,
   hash: true,
   center: false,
+  controls: false,
   slideNumber: "c/t",
   transition: "none",
   plugins: [RevealNotes],
