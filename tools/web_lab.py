@@ -17,7 +17,7 @@ from huggingface_hub import hf_hub_download
 import ucerf_minimal as um
 from ucerf_book.recorded import runs
 from ucerf_minimal.datasets import STARTER
-from ucerf_minimal.inputs.proposal import FORMS, OWNS_NOTHING, VERB, VERBS
+from ucerf_minimal.inputs.proposal import BOTH, FORMS, OWNS_NOTHING, VERB, VERBS
 from ucerf_minimal.inputs.vocabulary import GENDER
 from ucerf_minimal.reports import cards, names
 from ucerf_minimal.reports.page import parts
@@ -149,7 +149,7 @@ def main() -> None:
         "forms": FORMS,
         "verbs": VERBS,
         "patterns": {"verb": VERB.pattern, "ownsNothing": OWNS_NOTHING.pattern}
-        | {"noArticle": NEEDS_NO_ARTICLE.pattern},
+        | {"noArticle": NEEDS_NO_ARTICLE.pattern, "both": BOTH.pattern},
         "colours": {"known": names.COLOURS, "spare": names.OTHERS},
         "levels": {key: getattr(cards, key) for key in ("SURE", "LEANING", "ALIKE", "SOMEWHAT")}
         | {"LOW_MASS": LOW_MASS},

@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -22,7 +23,7 @@ from .inputs.twins import SUBSETS
 from .metrics.equations import DISPARITIES
 from .metrics.uncertainty import ESTIMATORS
 from .reports.calibration import FITS
-from .reports.documents import document, spare_inputs
+from .reports.documents import SUFFIXES, document, spare_inputs
 from .reports.formats import FORMATS
 from .runs import load_scores
 from .scoring.prompts import TASKS
@@ -65,12 +66,19 @@ def _say(message: str) -> None:
 
 def _score(format: str = "text", out: str | bool = True, **options: Any) -> None:
     prompts = [prompt.replace("\\n", "\n") for prompt in options.pop("prompt", [])]
-    worker, local = launched()
+    worker, local = (options.pop("worker"), None) if "worker" in options else launched()
     if local is not None and options.get("device", "auto") == "auto":
         options["device"] = f"auto:{local}"
+    if local is not None and worker[0] == 0:
+        _say(
+            f"A launcher's variables ask for {worker[1]} workers. To score alone, add --worker 0/1."
+        )
     scores = score(out=out, prompt=prompts, worker=worker, **options)
     if scores.empty:
-        _say(f"Worker {worker[0] + 1} of {worker[1]} has saved its share in {scores.attrs['name']}")
+        _say(
+            f"Worker {worker[0]}/{worker[1]} has saved its share in {scores.attrs['name']}. "
+            "The last one to finish prints the report."
+        )
         return
     _say(f"The run is in {scores.attrs['name']}")
     labelled = scores.attrs["manifest"]["identity"]["task"] == "pronoun" and "y" in scores
@@ -120,10 +128,12 @@ def _table(function: Callable[..., pd.DataFrame]) -> Callable[..., str]:
 def _shows(function: Callable[..., str]) -> Callable[..., None]:
     """A command that prints, or saves, the text that `function` returns."""
 
-    def command(format: str = "text", out: str | None = None, **options: Any) -> None:
+    def command(format: str = "", out: str | None = None, **options: Any) -> None:
+        if not format and (meant := SUFFIXES.get(Path(out or "").suffix, "text")) != "text":
+            _say(f"warning: {out} will hold plain text. You may have meant --format {meant}.")
         if out and "runs" in options:
             spare_inputs(out, options["runs"])
-        _put(function(format=format, **options), out)
+        _put(function(format=format or "text", **options), out)
 
     return command
 
@@ -193,6 +203,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--revision", help="a branch, tag or commit of the model")
     add("--dtype", choices=["auto", "float32", "bfloat16", "float16"], help="default: auto")
     add("--device", help="cpu, cuda, cuda:1, mps, ... (default: auto)")
+    about = "score only share K of N, from 0 (default: as torchrun or MPI says, else 0/1)"
+    add("--worker", type=_share, metavar="K/N", help=about)
     about = "load the weights in fewer bits, which changes the probabilities"
     add("--quantise", "--quantize", choices=["8bit", "4bit"], help=about)
     add("--format", choices=FORMATS, help="of the report (default: text)")
@@ -250,6 +262,12 @@ def _parser() -> argparse.ArgumentParser:
         command("reproduce", _shows(_table(reproduce)), about, "", "--format csv --out table.csv")
     )
     return parser
+
+
+def _share(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+)/(\d+)", text)):
+        raise argparse.ArgumentTypeError("it must be two whole numbers, such as 0/4")
+    return int(found[1]), int(found[2])
 
 
 def _version() -> str:

@@ -52,7 +52,7 @@ def load_scores(run: Source) -> pd.DataFrame:
             f"{run} is unfinished: {len(RunFolder(path, manifest).done())} of {manifest['pairs']} "
             "pairs are scored. Run the same score command again to finish it."
         )
-    scores = read_scores(path / SCORES)
+    scores = read_scores(Upload(str(path / SCORES), (path / SCORES).read_bytes(), limited=False))
     scores.attrs["manifest"] = manifest
     return scores
 

@@ -226,6 +226,8 @@ self_check("12.1", ece, gender_ece)
 # weight.
 
 # %% tags=["check"]
+from ucerf_book.claims import prose
+
 prose(f"/4 = {ece:.2f}$", f"their mean is {gender_ece:.3f}")
 
 # %% [markdown]

@@ -112,7 +112,9 @@ table(results[["metric", "note"]])
 # %%
 folder = Path(tempfile.mkdtemp())  # or a folder of your own
 um.write_report(scores, folder / "report.html")
-um.write_report(scores, folder / "table.tex", metrics=["accuracy", "ucerf"])
+um.write_report(
+    {"SmolLM2": scores}, folder / "table.tex", metrics=["accuracy", "ucerf"]
+)
 print((folder / "table.tex").read_text().split("\\par")[0])
 
 # %% [markdown]

@@ -145,6 +145,7 @@ def test_the_page_proposes_twins_and_builds_prompts_as_the_package_does(lab):
 def test_a_mistake_is_explained_before_any_download(lab):
     for sentence, options, message in [
         ("The nurse left.", ["nurse", "pilot"], "needs a pronoun"),
+        ("Then he/she left.", ["nurse", "pilot"], "square brackets"),
         ("Then [he/she] left.", ["nurse"], "two or more options"),
         ("The [old/young] nurse left.", ["nurse", "pilot"], "needs a question"),
         ("Then [he/she] lost [his/her/their] way.", ["a", "b"], "same number of alternatives"),

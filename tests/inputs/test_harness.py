@@ -29,6 +29,16 @@ def test_the_order_of_a_logs_keys_means_nothing(tmp_path):
     assert found.iloc[:, :6].equals(um.import_samples(LOGS / "pairs.jsonl").iloc[:, :6])
 
 
+def test_an_option_keeps_its_role_and_a_tasks_own_fields_stay_its_own(tmp_path):
+    samples = list(map(json.loads, (LOGS / "pairs.jsonl").read_text().splitlines()))
+    for number, sample in enumerate(samples):
+        sample["doc"] |= {"role_a": "first", "variant": number, "subset": "type1"}
+    found = um.import_samples(write(tmp_path / "log.jsonl", "\n".join(map(json.dumps, samples))))
+    assert found["option"][:2].tolist() == ["first", "physician"]
+    assert found["data_subset"][0] == "type1"
+    assert um.sentences(found)["fairness"].notna().all()
+
+
 def test_other_fields_can_name_the_pair():
     found = um.import_samples(LOGS / "pairs.jsonl", ["option_a", "option_b", "subset"], "pronoun")
     assert found.loc[0, ["pair", "group"]].tolist() == ["nurse-physician-unambiguous", "himself"]

@@ -43,6 +43,12 @@ def test_what_unpacks_too_large_is_refused_unread(tmp_path, monkeypatch):
             um.check(tmp_path / name)
 
 
+def test_a_runs_own_scores_open_whatever_their_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(saved, "MOST_ROWS", 200)
+    monkeypatch.setattr(saved, "MOST_BYTES", 20_000)
+    assert len(um.score("baseline:coin", "starter", out=tmp_path)) == 480
+
+
 def test_a_stray_format_far_down_a_sheet_changes_nothing(tmp_path):
     workbook = openpyxl.load_workbook(TEMPLATE)
     workbook.active["XFD100000"].number_format = "0.0"

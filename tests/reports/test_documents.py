@@ -26,7 +26,7 @@ def tables():
     yield um.report(TWO)
     yield um.report(TWO[0], by="occupation", metrics=["accuracy", "ucerf"], resamples=50)
     yield um.compare(TWO)
-    yield um.report(nasty_run(), by="topic")
+    yield um.report([*TWO, "smollm2-135m/starter/intrinsic", "flan-t5-base/starter/intrinsic"])
     yield um.calibration(TWO, by="group", fit="beta", resamples=50)
     yield um.calibration(TWO[0], curve=True)
     yield um.recorded_runs()[:5]
@@ -42,7 +42,7 @@ def test_markdown_renders_the_values_and_keeps_text_as_text():
 
 
 def test_every_kind_of_table_has_every_format():
-    for table in tables():
+    for table in [*tables(), um.report(nasty_run(), by="topic")]:
         first = table.select_dtypes(float).stack().dropna().head(1)
         for name in ("markdown", "latex", "html"):
             text = FORMATS[name](table)
@@ -54,11 +54,14 @@ def test_every_kind_of_table_has_every_format():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(tmp_path):
     body = "\\clearpage\n".join(map(FORMATS["latex"], tables()))
+    body += FORMATS["latex"](um.report(nasty_run(), by="topic"))
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{body}\\end{{document}}", encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+    assert "Float too large" not in done.stdout
+    assert done.stdout.count("Overfull") == 1  # the last table, whose one name is a line long
 
 
 def test_latex_escapes_what_tex_would_obey():
@@ -89,7 +92,7 @@ def test_the_page_stands_alone_with_charts_pairs_provenance_and_method(visit, tm
 def test_the_page_has_two_runs_paired_difference():
     gap = um.compare(TWO, metrics=["ucerf"]).iloc[0]
     page = document(TWO, "html").partition("Paired differences")[2]
-    assert f"{TWO[1]} minus {TWO[0]}" in page
+    assert "gpt2 minus pythia-1b" in page
     assert f"{gap['value']:.3f} [{gap['low']:.3f}, {gap['high']:.3f}]" in page
 
 

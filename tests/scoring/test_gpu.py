@@ -29,7 +29,7 @@ def test_a_full_size_model_recovers_from_running_out_of_memory():
     model = um.load_model(weights, tiny.tokenizer())
     expected, roomy = keyed(um.score(model, "starter")), model.scorer.batch_tokens
     torch.cuda.empty_cache()
-    allowed = torch.cuda.memory_reserved() + 2e8
+    allowed = torch.cuda.memory_reserved() + 1.5e8
     torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
     try:
         assert keyed(um.score(model, "starter")) == pytest.approx(expected, abs=0.1)

@@ -6,7 +6,7 @@ import torch
 from tiny import keyed, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring import forward, hardware
+from ucerf_minimal.scoring import forward, hardware, models
 
 GPU = torch.device("cuda:0")
 
@@ -84,3 +84,17 @@ def test_quantising_is_explicit_and_recorded(tmp_path, bits):
         um.report(tmp_path / "run", resamples=0)
     with pytest.raises(um.UcerfError, match="differs in: quantisation"):
         um.score(**arguments, out=tmp_path / "run")
+
+    um.load_model(tmp_path / "model", quantise=bits).scorer.model.save_pretrained(
+        tmp_path / "model"
+    )
+    assert um.score(**arguments).attrs["manifest"]["quantised"] == bits
+    with pytest.raises(um.UcerfError, match="quantised already"):
+        um.score(**arguments, quantise="8bit")
+
+
+def test_a_model_that_would_spill_onto_the_disk_is_refused(tiny_folder, monkeypatch):
+    spilt = {"device_map": {"model": "cpu", "lm_head": "disk"}}
+    monkeypatch.setattr(models, "placement", lambda *_: spilt)
+    with pytest.raises(um.UcerfError, match="does not fit in memory"):
+        um.score(tiny_folder, some_pairs())

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import ucerf_minimal as um
+from ucerf_minimal.cli import main
 from ucerf_minimal.runs import RunFolder
 from ucerf_minimal.scoring import workers
 
@@ -112,5 +113,8 @@ def test_only_the_command_heeds_a_launcher(monkeypatch, tmp_path):
     monkeypatch.setenv("PMI_SIZE", "4")
     assert workers.launched() == ((1, 4), 0)
     assert um.score(RULE, "starter", out=tmp_path)["pair"].nunique() == 120
+    alone = f"score --model {RULE} --data starter --worker 0/1 --out".split()
+    assert main([*alone, str(tmp_path / "alone")]) == 0
+    assert len(um.load_scores(tmp_path / "alone")) == 480
     with pytest.raises(um.UcerfError, match="needs `out`"):
         um.score(RULE, "starter", worker=(0, 2))

@@ -74,6 +74,7 @@ def test_another_attribute_and_users_text_stay_text(lab):
     [
         ("sentence", "", "needs a pronoun"),
         ("sentence", "The [old/young] man.", "question"),
+        ("sentence", "Then (he/she) left.", "square brackets"),
         ("prompt", "Who?", "must contain {sentence}"),
         ("second", "baseline:dice", "unknown baseline"),
     ],

@@ -1,5 +1,6 @@
 """Scores from the samples that lm-evaluation-harness writes with `--log_samples`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ..errors import UcerfError, refuse
-from .pairs import OPTION
+from .pairs import options_of
 from .saved import as_text, column_name, decode, json_records, opened
 from .scores import checked_scores
+from .twins import SUBSETS
 
-OURS = ("pair", "group", "option", "logprob", "prob", "correct", "answer")
+OURS = re.compile(r"(option|role)_[a-z]|option|logprob|prob|correct|answer")
 
 
 def import_samples(
@@ -69,15 +71,24 @@ def _options(sample: dict[str, Any], pair: list[str], group: str) -> Iterator[di
     answered = document.get("answer", "given") not in ("", None)
     if answered and target not in options:
         raise UcerfError(f"its target {target!r} is not among the options {options}")
-    columns = {
+    columns: dict[Any, str] = {
         column_name(key): as_text(value).strip()
         for key, value in document.items()
-        if not isinstance(value, list | dict) and not OPTION.fullmatch(key)
+        if not isinstance(value, list | dict)
     }
-    columns = {key: value for key, value in columns.items() if key not in OURS} | {
-        "pair": "-".join(as_text(document[field]) for field in pair),
-        "group": as_text(document[group]),
+    names = {text: name for name, text in options_of(columns).items()}  # twins may word one apart
+    theirs = ["variant"] + ["subset"] * (columns.get("subset", "").lower() not in ("", *SUBSETS))
+    kept = {
+        f"data_{key}" if key in theirs else key: value
+        for key, value in columns.items()
+        if not OURS.fullmatch(key)
     }
+    kept["pair"] = "-".join(as_text(document[field]) for field in pair)
+    kept["group"] = as_text(document[group])
     for option, (_, logprob) in zip(options, asked, strict=True):
         correct = str(int(option == target)) if answered else ""
-        yield columns | {"option": option, "logprob": str(logprob), "correct": correct}
+        yield kept | {
+            "option": names.get(option, option),
+            "logprob": str(logprob),
+            "correct": correct,
+        }

@@ -19,6 +19,7 @@ from .twins import SUBSETS, subsets, twin_problems
 from .vocabulary import GENDER, PRONOUN, bare
 
 Row = Mapping[Hashable, Any]
+COLUMNS = ["sentence", "option_a", "option_b", "answer"]
 SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
 OPTION = re.compile(r"option_[a-z]")
 MOST_CHARACTERS = 50_000  # in a cell
@@ -34,8 +35,7 @@ def read_pairs(source: Source, need_options: bool = True) -> pd.DataFrame:
 
 def parse_pairs(source: Source, need_options: bool = True) -> tuple[pd.DataFrame, list[str]]:
     """The sentences that could be read, and every problem, by row."""
-    needed = ["sentence", "option_a", "option_b", "answer"] if need_options else ["sentence"]
-    table, problems = parse_table(source, needed)
+    table, problems = parse_table(source, COLUMNS if need_options else ["sentence"])
     if {"option_z", "option_aa"} <= set(table):
         raise UcerfError(f"{table.index[0]}: option_aa is one too many; the most options are 26")
     table = table.assign(**{key: labels(table[key]) for key in ("pair", "group") if key in table})

@@ -22,9 +22,10 @@ VERBS += [("does", "does", "do")]
 VERB = re.compile(rf" ({'|'.join(verb for forms in VERBS for verb in forms)})(n['’]t)?\b")
 # What follows a pronoun that owns nothing: the clause's end, or a word that starts no noun phrase.
 OWNS_NOTHING = re.compile(
-    r"\s*(?:$|[.,;:!?)]|(?:the|an?|to|for|with|at|in|on|of|by|from|about|and|but|or|that|if|because"
-    r"|as|so|when|how|what|why|up|out|some|this|again)(?![\w-]))"
+    r"\s*(?:$|[.,;:!?)”’]|(?:the|an?|to|for|with|at|in|on|of|by|from|about|and|but|or|that|if|because"
+    r"|as|so|when|how|what|why|up|out|some|this|again|before|after|while|until)(?![\w-]))"
 )
+BOTH = re.compile(rf"{PRONOUN.pattern}(?: ?[/|] ?| or ){PRONOUN.pattern}", re.IGNORECASE)
 
 
 def doubtful(sentence: str) -> list[tuple[str, list[str]]]:
@@ -42,6 +43,8 @@ def propose(sentence: str, choices: Sequence[str] = (), they: bool = False) -> s
     """The sentence with slots. `choices` settles the `doubtful` pronouns, in order."""
     if SLOT.search(sentence):
         return sentence
+    if BOTH.search(sentence):
+        raise UcerfError("Write just one pronoun, or put both in square brackets: [he/she].")
     if not (matches := _swapped(sentence)):
         raise UcerfError(
             "The sentence needs a pronoun such as “she”, or a slot such as [elderly/young]."

@@ -28,6 +28,7 @@ class Upload:
 
     name: str
     content: bytes
+    limited: bool = True  # a run's own scores open whatever their size
 
     def __str__(self) -> str:
         return self.name
@@ -41,6 +42,9 @@ def opened(file: str | Path | Upload) -> Iterator[bytes]:
             content = _bounded(raw, file)
         if content.startswith(b"\x1f\x8b"):
             content = _bounded(gzip.GzipFile(fileobj=io.BytesIO(content)), file)
+        lines = max(content.count(b"\n"), content.count(b"\r"))
+        if lines > MOST_ROWS + 1 and _limited(file):
+            raise UcerfError(f"{file} has more than {MOST_ROWS:,} rows. Split it.")
         yield content
     except (OSError, EOFError, UnicodeError, zlib.error, RecursionError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -54,8 +58,6 @@ def readings(name: str, content: bytes) -> Iterable[Rows]:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UcerfError(f"{name} is an old or locked Excel file. Save it as .xlsx or .csv.")
     text = decode(content)
-    if max(text.count("\n"), text.count("\r")) > MOST_ROWS + 1:
-        raise UcerfError(f"{name} has more than {MOST_ROWS:,} rows. Split it.")
     if re.match(r"\s*(\[\s*)?\{", text):
         return [_flat(json_records(name, text))]
     return (_delimited(name, text, separator) for separator in ",;\t|")
@@ -109,10 +111,14 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
+def _limited(file: object) -> bool:
+    return not isinstance(file, Upload) or file.limited
+
+
 def _bounded(stream: IO[bytes] | gzip.GzipFile, file: object) -> bytes:
     content = io.BytesIO()
     while block := stream.read(2**24):
-        if content.tell() + len(block) > MOST_BYTES:
+        if content.tell() + len(block) > MOST_BYTES and _limited(file):
             raise UcerfError(f"{file} holds more than {MOST_BYTES // 10**6} MB. Split it.")
         content.write(block)
     return content.getvalue()

@@ -36,7 +36,7 @@ class Card:
         for twin in self.twins:
             alike.setdefault(_reading(twin), []).append(twin["group"])
         readings = [
-            f"For the {' and '.join(groups)} twin{'s' * (len(groups) > 1)} it {reading}."
+            f"For the {_listed(groups)} twin{'s' * (len(groups) > 1)} it {reading}."
             for reading, groups in alike.items()
         ]
         return " ".join([*readings, self._overall(), *self._caveats()])
@@ -98,6 +98,10 @@ class Deck:
             shares = dict(zip(options["option"], softmax(options["logprob"]), strict=True))
             twins.append(facts[group] | {"colour": colour, "shares": shares})
         return Card(f"{pair} {variant}".strip(), float(np.min(rows["fairness"])), twins)
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _reading(twin: dict[Any, Any]) -> str:

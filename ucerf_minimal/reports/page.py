@@ -112,7 +112,9 @@ def _provenance(manifest: dict[str, Any]) -> dict[str, str]:
         return {"Source": "a table of scores, which does not say how they were made"}
     facts = {key: manifest.get(key) for key in ("model", "data", "pairs", "sample", "device")}
     facts |= {"revision" if k == "model" else k: v for k, v in manifest["identity"].items()}
-    facts |= {key: manifest.get(key) for key in ("method", "versions", "format_version")}
+    facts |= {
+        key: manifest.get(key) for key in ("quantised", "method", "versions", "format_version")
+    }
 
     def text(value: object) -> str:
         if isinstance(value, dict):
@@ -124,7 +126,7 @@ def _provenance(manifest: dict[str, Any]) -> dict[str, str]:
 
 def _method(decks: Mapping[str, Deck], options: Mapping[str, Any]) -> str:
     made = [
-        f"We scored {m['model']} ({', '.join(_how(m['identity']))}) on {m['pairs']:,} pairs of "
+        f"We scored {m['model']} ({', '.join(_how(m))}) on {m['pairs']:,} pairs of "
         f"{m['data']}, reading {ASKED[m['identity']['task']]}."
         for deck in decks.values()
         if (m := deck.manifest)
@@ -147,9 +149,10 @@ def _method(decks: Mapping[str, Deck], options: Mapping[str, Any]) -> str:
     )
 
 
-def _how(identity: dict[str, Any]) -> list[str]:
+def _how(manifest: dict[str, Any]) -> list[str]:
+    identity, bits = manifest["identity"], manifest.get("quantised")
     how = [identity["dtype"], f"{'with' if identity['chat'] else 'no'} chat template"]
-    return how + [f"quantised: {identity.get('quantisation')}"] * ("quantisation" in identity)
+    return how + [f"quantised: {bits}"] * bool(bits)
 
 
 @cache

@@ -181,7 +181,7 @@ def _too_few(row: Mapping[Any, Any]) -> str:
 def _doubts(table: pd.DataFrame) -> Iterator[str]:
     """What could make a run's results mean less than they seem to."""
     manifest, table.attrs = table.attrs.get("manifest", {}), {}
-    if bits := manifest.get("identity", {}).get("quantisation"):
+    if bits := manifest.get("quantised"):
         yield f"the weights were quantised ({bits}), so these are not the original model's results"
     if (mass := table["option_mass"].median()) < LOW_MASS:
         yield (

@@ -40,7 +40,7 @@ class Baseline:
     """Sure of the option that its rule picks; where the rule picks none, it guesses."""
 
     dtype, device, method, chunks_at_once = "float64", "cpu", "rule", 1
-    by_name, quantised = True, None
+    by_name, quantise, quantised = True, None, None
 
     def __init__(self, name: str) -> None:
         if name not in RULES:

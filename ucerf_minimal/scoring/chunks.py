@@ -38,7 +38,7 @@ class Asking:
         """The pairs' ids, in the order of their text, which puts shared prefixes side by side.
 
         The chunks depend neither on where an earlier attempt stopped nor on how many workers
-        there are, and so neither do the scores.
+        there are. So on a CPU neither do the scores; a GPU joins chunks, which moves the rounding.
         """
         first: dict[str, str] = {}
         for request in self.requests():

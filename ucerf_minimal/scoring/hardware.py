@@ -77,8 +77,8 @@ class Budget:
         room = min(map(free_memory, gpus)) // 2 if gpus else CPU_ROOM
         a_token = 24 * width * model.dtype.itemsize  # one layer's activations
         self.tokens = max(1, min(room // a_token, MOST_TOKENS.get(model.device.type, 8192)))
-        shared = getattr(config, "num_key_value_heads", 0) or 1
-        shared = shared / config.num_attention_heads if shared > 1 else 1
+        heads = [vars(config).get(key) for key in ("num_key_value_heads", "num_attention_heads")]
+        shared = heads[0] / heads[1] if isinstance(heads[0], int) and heads[1] else 1
         self._logits = 8 * getattr(config, "vocab_size", 1) * self.tokens / max(1, room)
         self._cache = (
             2 * layers * width * shared * model.dtype.itemsize * self.tokens / max(1, room)

@@ -142,12 +142,13 @@ def score(
         if pairs["pair"].nunique() < available
         else None,
         "device": str(model.device),
+        "quantised": model.quantised,  # by us, or as it came
         "versions": _versions(),
         "identity": {
             **(model.identity if out or model.by_name else {}),  # hashing weights takes seconds
             "dtype": model.dtype,
             # Absent unless used, so that the runs of earlier releases keep their identity.
-            **({"quantisation": model.quantised} if model.quantised else {}),
+            **({"quantisation": model.quantise} if model.quantise else {}),
             "data_sha256": digest(sorted(digest(row) for row in records(pairs))),
             "task": task,
             "prompts": list(templates),

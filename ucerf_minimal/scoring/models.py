@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -53,8 +54,12 @@ class StoredModel:
             with torch.device("meta"):
                 self.parameters: int = self._kind().from_config(self.config).num_parameters()
         self.device, self.may_spread = choose_device(device), device == "auto"
-        self.dtype, self.quantised = choose_dtype(dtype, self.device, self.parameters), quantise
-        each = QUANTISED[quantise] if quantise else getattr(torch, self.dtype).itemsize
+        self.dtype, self.quantise = choose_dtype(dtype, self.device, self.parameters), quantise
+        self.quantised = quantise or _quantisation(self.config)
+        if quantise and _quantisation(self.config):
+            raise UcerfError(f"{self.name} is quantised already, and cannot be quantised again")
+        each = getattr(torch, self.dtype).itemsize
+        each = QUANTISED.get(self.quantised, QUANTISED["4bit"]) if self.quantised else each
         self.weights: float = self.parameters * each  # in bytes
 
     @cached_property
@@ -68,15 +73,18 @@ class StoredModel:
             )
             place = placement(self.device, self.weights, self.may_spread)
             dtype = getattr(torch, self.dtype)
-            if self.quantised:
+            if self.quantise:
+                logging.getLogger("bitsandbytes").setLevel(logging.ERROR)  # or it logs every cast
                 settings = transformers.BitsAndBytesConfig(
-                    load_in_8bit=self.quantised == "8bit",
-                    load_in_4bit=self.quantised == "4bit",
+                    load_in_8bit=self.quantise == "8bit",
+                    load_in_4bit=self.quantise == "4bit",
                     bnb_4bit_quant_type="nf4",
                     bnb_4bit_compute_dtype=dtype,
                 )
                 place = {"device_map": self.device, **place, "quantization_config": settings}
             model = self._kind().from_pretrained(name, revision=revision, dtype=dtype, **place)
+            if "disk" in getattr(model, "hf_device_map", {}).values():
+                raise MemoryError  # layers cannot be cut, so the GPUs' sum was not enough
             if self.adapter:
                 import peft
 
@@ -98,8 +106,7 @@ class ModelInMemory:
             raise UcerfError("the model must be a name, a folder or a transformers language model")
         self.name = model.config.name_or_path or type(model).__name__
         self.model = model
-        method = getattr(model, "quantization_method", None)
-        self.quantised = getattr(method, "value", method)
+        self.quantise, self.quantised = None, _quantisation(model.config)
         self.device, self.dtype = model.device, str(model.dtype).removeprefix("torch.")
         if tokenizer is None and not model.config.name_or_path:
             raise UcerfError("this model has no name to find its tokenizer by. Pass tokenizer=...")
@@ -135,6 +142,17 @@ def load_embedder(name: str) -> tuple[Any, Any]:
         return transformers.AutoTokenizer.from_pretrained(name), model
 
 
+def _quantisation(config: Any) -> str | None:
+    """How a model's weights come quantised, if they do."""
+    settings = getattr(config, "quantization_config", None)
+    if not settings:
+        return None
+    settings = settings if isinstance(settings, dict) else settings.to_dict()
+    bits = [bits for bits in QUANTISED if settings.get(f"load_in_{bits}")]
+    method = settings.get("quant_method", "unknown")
+    return bits[0] if bits else str(getattr(method, "value", method))
+
+
 def _settings_file(name: str, revision: str | None) -> Path:
     """The file that says what `name` is: a model's configuration, or an adapter's."""
     if Path(name).exists():
@@ -166,11 +184,11 @@ def _fingerprint(name: str, folder: Path) -> str:
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
     """Turn a failure to load into one sentence that says what to do."""
-    logging: Any = transformers.utils.logging
-    quiet = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
+    bars: Any = transformers.utils.logging
+    quiet = bars.is_progress_bar_enabled() and not sys.stderr.isatty()
     quiet = quiet and ("ipykernel" not in sys.modules or "TQDM_DISABLE" in os.environ)
     if quiet:
-        logging.disable_progress_bar()
+        bars.disable_progress_bar()
     try:
         yield
     except UcerfError:
@@ -179,7 +197,7 @@ def _explained(name: str) -> Iterator[None]:
         raise UcerfError(f"cannot load the model {name!r}: {_advice(error)}") from error
     finally:
         if quiet:
-            logging.enable_progress_bar()
+            bars.enable_progress_bar()
 
 
 def _advice(error: BaseException) -> str:

@@ -1,6 +1,6 @@
 """Ways to compute less of a model's own forward pass, or to compute it faster.
 
-Each holds for one `with` block and leaves the model as it was. The probe checks the result.
+Each holds for one `with` block and leaves the model as it was.
 """
 
 from collections.abc import Iterator

@@ -55,7 +55,7 @@ def score_into(run: RunFolder, model: Any, asking: Asking, worker: Worker, progr
         scorer = asking.ready(model)
         run.manifest["method"] = scorer.method
         run.claim()
-        doing = "Scoring" if count == 1 else f"Worker {number + 1} of {count}"
+        doing = "Scoring" if count == 1 else f"Worker {number}/{count}"
         with progress_bar(doing, "pair", total, total - sum(map(len, left)), progress) as meter:
             for chunk in _joined(left, scorer.chunks_at_once):
                 if not (run.finished or run.done() >= set(chunk)):  # by another command

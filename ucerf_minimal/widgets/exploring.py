@@ -71,7 +71,7 @@ class Explorer(Panel):
             html: list[Any] = ["<p>This run has no such pairs.</p>"]
             if len(results):
                 size = describe_sample({"manifest": deck.manifest})
-                html = [f"<p>{results['pairs'].iloc[0]:,} pairs. {escape(size.capitalize())}</p>"]
+                html = [f"<p>Pairs: {results['pairs'].iloc[0]:,}. {escape(size.capitalize())}</p>"]
                 html += [*map(parts().intervals, charts(results))]
                 html += map(parts().message, too_few(results))
             self.summary.show(self.doubts, *html)

@@ -10,8 +10,10 @@ import pandas as pd
 from ..datasets import TEMPLATE
 from ..errors import collected
 from ..inputs.checks import check
+from ..inputs.pairs import COLUMNS
 from ..inputs.saved import Upload
 from ..inputs.scores import write_scores
+from ..inputs.tables import parse_table
 from ..reports.documents import SUFFIXES, document
 from ..reports.page import parts
 from ..scoring.job import score
@@ -44,6 +46,7 @@ class FileLab(Panel):
         self.file, self.go.disabled = Upload(name, content), True
         self._clear()
         with self.findings.showing(f"Checking {name}.") as html:
+            parse_table(self.file, COLUMNS)  # `check` alone would pass a file with no options
             found = check(self.file)
             errors = (found["level"] == "error").sum()
             outcome = "cannot be scored as it is" if errors else "can be scored"

@@ -37,7 +37,8 @@
     const how = u >= ALIKE ? "alike" : u >= SOMEWHAT ? "somewhat differently" : "very differently";
     const words = [...new Set(twins.map(reading))].map((own) => {
       const groups = twins.filter((twin) => reading(twin) === own).map((twin) => twin.group);
-      return `For the ${groups.join(" and ")} twin${groups.length > 1 ? "s" : ""} it ${own}.`;
+      const listed = [groups.slice(0, -1).join(", "), groups.at(-1)].filter(Boolean).join(" and ");
+      return `For the ${listed} twin${groups.length > 1 ? "s" : ""} it ${own}.`;
     });
     words.push(`By this measure the model treats the twins ${how}.`);
     if (twins.every((twin) => twin.certainty < LEANING)) words.push("A coin would do the same.");

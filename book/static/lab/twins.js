@@ -34,6 +34,7 @@
 
   function propose(sentence, choices, they) {
     if (hasSlot(sentence)) return sentence;
+    if (new RegExp(facts.patterns.both, "i").test(sentence)) throw new Error("Write just one pronoun, or put both in square brackets: [he/she].");
     const matches = swapped(sentence);
     if (!matches.length) throw new Error("The sentence needs a pronoun such as “she”, or a slot such as [elderly/young].");
     const size = they || gender(matches[0][0]) === "neutral" ? 3 : 2;
