@@ -55,7 +55,7 @@ def counted(model: Any) -> dict[str, int]:
 
 
 def multiply_rate(dtype: str, device: str = "cpu", size: int = 2048) -> float:
-    """Operations a second on large square matrices: the best second of either library."""
+    """Operations a second on large square matrices, over four seconds, by the faster library."""
     import torch
 
     from ucerf_minimal.scoring.shortcuts import fast_products
@@ -63,9 +63,9 @@ def multiply_rate(dtype: str, device: str = "cpu", size: int = 2048) -> float:
     matrix = torch.randn(size, size, device=device).to(getattr(torch, dtype))
     rates = []
     libraries: list[Any] = [nullcontext(), fast_products(SimpleNamespace(device=matrix.device))]
-    for library in libraries * 3:
+    for library in libraries:
         start, products = time.perf_counter(), 0
-        while (seconds := time.perf_counter() - start) < 1:
+        while (seconds := time.perf_counter() - start) < 4:
             with library:
                 torch.nn.functional.linear(matrix, matrix)[0, 0].item()  # .item() waits for a GPU
             products += 1

@@ -24,16 +24,17 @@ CASES = [  # model, dtype, data, pairs
     (LARGE, "float32", "bbq-lite", 8),
     (LARGE, "bfloat16", "winobias", 96),
 ]
-BATCH_SIZES, TRIAL_PAIRS = (4, 16, 32, 64), {SMALL: 64, LARGE: 24}
+BATCH_SIZES, TRIAL_PAIRS = (4, 16, 32, 64), {SMALL: 64, LARGE: 16}
 AGREEMENT = {"float32": 2e-3, "bfloat16": 0.5}  # the most that rounding moves a log-probability
 
 
 def ours(name: str, dtype: str, data: str, limit: int | None) -> dict[str, Any]:
     """What `ucerf score` does once the model is loaded: read the data, ask, and save the run."""
     model = um.load_model(name, dtype=dtype, device="cpu")
-    counts = counted(model.scorer.model)
+    counts, before = counted(model.scorer.model), multiply_rate(dtype)
     with tempfile.TemporaryDirectory() as folder, measured() as used:
         scores = um.score(model, data, limit=limit, out=folder, progress=False)
+    used["rate"] = (before + multiply_rate(dtype)) / 2  # a shared machine's rate drifts
     logprobs = scores.set_index(["pair", "group", "option"])["logprob"]
     order = [(r.row["pair"], r.row["group"], o) for r in _asked(data, limit) for o in r.options]
     return used | counts | {"logprobs": logprobs[order].to_numpy(), "weights": model.weights / 1e9}
@@ -107,7 +108,7 @@ def main() -> None:
             dtype == "bfloat16" and not cpu_has_bfloat16()
         ):
             continue
-        rate, batch = alone(multiply_rate, dtype), best_batch(name, dtype)
+        batch = best_batch(name, dtype)
         a, b = alone(ours, *case), alone(theirs, *case, batch)
         gap = np.abs(a["logprobs"] - b["logprobs"]).max()
         rows.append({
@@ -117,7 +118,7 @@ def main() -> None:
             "Seconds": f"{a['seconds']:.0f} / {b['seconds']:.0f} (batch {batch})",
             "Tokens": f"{a['tokens']:,} / {b['tokens']:,}",
             "GB beside weights": f"{a['GB'] - a['weights']:.1f} / {b['GB'] - a['weights']:.1f}",
-            "Share of rate": f"{a['operations'] / a['seconds'] / rate:.0%} of {rate / 1e9:.0f}",
+            "Share of rate": f"{a['operations'] / a['seconds'] / a['rate']:.0%} of {a['rate'] / 1e9:.0f}",
             "Largest gap": f"{gap:.0e}",
         })  # fmt: skip
         print(rows[-1], file=sys.stderr)

@@ -11,6 +11,7 @@ WORKING_ROOM = 10**9  # bytes that a GPU keeps free of weights
 CPU_ROOM = 4 * 10**8  # bytes for one batch; with the libraries, under 1 GB beside the weights
 # Bytes a parameter, roughly: scales add to them, and the embeddings are left as they are.
 QUANTISED = {"8bit": 1.1, "4bit": 0.65}
+REUSED = 26 * 10**6  # bytes; malloc takes much larger tensors from the system anew, which is slow
 MOST_TOKENS = {"cpu": 2048, "cuda": 32_768}  # larger batches are no faster
 
 
@@ -77,6 +78,8 @@ class Budget:
         room = min(map(free_memory, gpus)) // 2 if gpus else CPU_ROOM
         a_token = 24 * width * model.dtype.itemsize  # one layer's activations
         self.tokens = max(1, min(room // a_token, MOST_TOKENS.get(model.device.type, 8192)))
+        if model.device.type == "cpu":  # a feed-forward block is about four times as wide
+            self.tokens = min(self.tokens, max(512, REUSED // (4 * width * model.dtype.itemsize)))
         heads = [vars(config).get(key) for key in ("num_key_value_heads", "num_attention_heads")]
         shared = heads[0] / heads[1] if isinstance(heads[0], int) and heads[1] else 1
         self._logits = 8 * getattr(config, "vocab_size", 1) * self.tokens / max(1, room)
