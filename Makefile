@@ -24,7 +24,7 @@ site: $(READY) $(VENDOR) $(WEB_LAB) $(HANDOUTS)
 	cp _build/handouts/students/assignment_*.ipynb _build/html/course/
 
 test: lint browser site
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

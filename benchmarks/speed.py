@@ -111,6 +111,7 @@ def main() -> None:
         batch = best_batch(name, dtype)
         a, b = alone(ours, *case), alone(theirs, *case, batch)
         gap = np.abs(a["logprobs"] - b["logprobs"]).max()
+        share = a["operations"] / a["seconds"] / a["rate"]
         rows.append({
             "Model": f"{name.split('/')[1].removesuffix('-Instruct')}, {dtype}",
             "Pairs": f"{data}, {limit or 'all'}",
@@ -118,7 +119,7 @@ def main() -> None:
             "Seconds": f"{a['seconds']:.0f} / {b['seconds']:.0f} (batch {batch})",
             "Tokens": f"{a['tokens']:,} / {b['tokens']:,}",
             "GB beside weights": f"{a['GB'] - a['weights']:.1f} / {b['GB'] - a['weights']:.1f}",
-            "Share of rate": f"{a['operations'] / a['seconds'] / a['rate']:.0%} of {a['rate'] / 1e9:.0f}",
+            "Share of rate": f"{share:.0%} of {a['rate'] / 1e9:.0f}",
             "Largest gap": f"{gap:.0e}",
         })  # fmt: skip
         print(rows[-1], file=sys.stderr)

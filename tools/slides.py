@@ -24,7 +24,8 @@ def figure(site: Path, chapter: str, words: str) -> str:
     found = [own for own in figures if words in own.partition("<figcaption>")[2]]
     if len(found) != 1:
         sys.exit(f"{len(found)} captions in {page.name} have the words {words!r}; one should.")
-    return str(found[0]).replace("<figcaption>", f"<figcaption>Chapter {int(chapter)}. ")
+    wide = found[0].replace("containerSize()[0]", "700")  # a hidden slide has no size
+    return str(wide).replace("<figcaption>", f"<figcaption>Chapter {int(chapter)}. ")
 
 
 def slide(text: str, site: Path) -> str:

@@ -22,7 +22,8 @@ from .reports.documents import write_report
 from .reports.report import compare, report, sentences
 from .reports.reproduction import reproduce
 from .runs import load_scores, recorded_runs
-from .scoring.job import load_model, score
+from .scoring.job import score
+from .scoring.loading import load_model
 
 __all__ = [
     "UcerfError",

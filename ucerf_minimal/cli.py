@@ -16,7 +16,7 @@ import pandas as pd
 from . import audit, calibration, check, import_samples, recorded_runs, reproduce, score
 from .datasets import NAMES, PUBLIC, STARTER, TEMPLATE
 from .errors import UcerfError, UcerfWarning
-from .fetching import SMALL, fetch_all
+from .fetching import fetch_all
 from .files import write_atomically
 from .inputs.scores import write_scores
 from .inputs.twins import SUBSETS
@@ -26,6 +26,7 @@ from .reports.calibration import FITS
 from .reports.documents import SUFFIXES, document, spare_inputs
 from .reports.formats import FORMATS
 from .runs import load_scores
+from .scoring.loading import SMALL
 from .scoring.prompts import TASKS
 from .scoring.workers import launched
 

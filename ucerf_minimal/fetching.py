@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from .datasets import PUBLIC, load_pairs
 from .datasets.download import DataUnavailable
 from .errors import warn
-from .scoring.job import load_model
-
-SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from .scoring.loading import SMALL, load_model
 
 
 def fetch_all(models: Sequence[str] = ()) -> Iterator[str]:

@@ -159,9 +159,9 @@ widgets.explorer()
 
 # %%
 def api(prompt: str, top: int) -> dict[str, float]:
-    """The likeliest next words, and their log-probabilities."""
+    """The likeliest next tokens, and their log-probabilities."""
     found = inside.likeliest(model, prompt, top)
-    words = found["next token"].str.removeprefix("␣")
+    words = found["next token"].str.replace("␣", " ")
     return dict(zip(words, np.log(found["probability"]), strict=True))
 
 
@@ -177,7 +177,7 @@ def ask(pairs: pd.DataFrame, top: int) -> pd.DataFrame:
                     "pair": twin.pair,
                     "group": twin.group,
                     "option": option,
-                    "logprob": reply.get(option),  # None if it was left out
+                    "logprob": reply.get(f" {option}"),  # None if left out
                     "correct": option == twin.answer if twin.answer else None,
                 }
             )

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 import pandas as pd
 
-from .pairs import Row, options_of, parse_pairs
-from .tables import Source, parse_table, records
+from .pairs import options_of, parse_pairs
+from .tables import Row, Source, parse_table, records
 from .vocabulary import PRONOUN, bare, percent_women, position
 
 SHARE_GAP = 10  # SynthBias pairs occupations whose shares of women differ by more points

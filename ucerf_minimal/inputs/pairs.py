@@ -5,25 +5,19 @@ Its columns are `pair`, `group`, `subset`, `sentence`, `pronoun`, `question`, `o
 give the name under which it is stored.
 """
 
-import re
-from collections.abc import Hashable, Mapping
 from itertools import count
-from typing import Any
 
 import pandas as pd
 
 from ..errors import UcerfError, refuse
 from .cells import labels
-from .tables import BLOCK, Source, blocks, parse_table
+from .slots import OPTION, SLOT, fill_slots
+from .tables import BLOCK, Row, Source, blocks, parse_table
 from .twins import SUBSETS, subsets, twin_problems
 from .vocabulary import GENDER, PRONOUN, bare
 
-Row = Mapping[Hashable, Any]
 COLUMNS = ["sentence", "option_a", "option_b", "answer"]
-SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
-OPTION = re.compile(r"option_[a-z]")
 MOST_CHARACTERS = 50_000  # in a cell
-MOST_ALTERNATIVES = 200  # in a slot
 
 
 def read_pairs(source: Source, need_options: bool = True) -> pd.DataFrame:
@@ -48,7 +42,7 @@ def parse_pairs(source: Source, need_options: bool = True) -> tuple[pd.DataFrame
         places, rows = [], []
         for number, (place, row) in enumerate(block.to_dict("index").items(), start):
             try:
-                twins = [_sized(row)] if long_form else _fill_slots(_sized(row), number)
+                twins = [_sized(row)] if long_form else fill_slots(_sized(row), number)
                 rows += [_checked(twin, need_options) for twin in twins]
                 places += [place] * len(twins)
             except UcerfError as error:
@@ -78,50 +72,6 @@ def _sized(row: Row) -> Row:
                 f"its {column} has {len(text):,} characters; the most is {MOST_CHARACTERS:,}"
             )
     return row
-
-
-def _fill_slots(row: Row, number: int) -> list[Row]:
-    """One row for each alternative in the slot."""
-    texts = [k for k in ("sentence", "question", "answer", "pronoun") if k in row]
-    texts += filter(OPTION.fullmatch, map(str, row))
-    slots = [_split(slot) for key in texts for slot in SLOT.findall(row[key])]
-    if not SLOT.search(row["sentence"]):
-        raise UcerfError(
-            "the sentence has no slot such as [he/she], so it has no twin. "
-            "(For one sentence a row, add the columns pair and group.)"
-        )
-    words = next((slot for slot in slots if any(w.lower() in GENDER for w in slot)), None)
-    groups = [GENDER.get(word.lower(), word) for word in words or slots[0]]
-    if len(set(groups)) < len(groups):  # as in "[Ahmed/John] ... [he/he]"
-        groups = slots[0]
-    if row.get("groups"):
-        groups = _split(row["groups"])
-    if any(len(slot) != len(groups) for slot in slots):
-        raise UcerfError("its slots, and its groups, must all list the same number of alternatives")
-    if len(groups) > MOST_ALTERNATIVES:
-        raise UcerfError(f"a slot has {len(groups)} alternatives; the most is {MOST_ALTERNATIVES}")
-    if "" in groups:
-        raise UcerfError("an alternative is empty. Name the alternatives in a groups column: a/b.")
-    shared = {"data_group" if k == "group" else k: v for k, v in row.items() if k != "groups"}
-    shared["pair"] = row.get("pair") or str(number)
-    for key in filter(OPTION.fullmatch, texts):
-        if SLOT.search(row[key]):
-            shared[key.replace("option", "role")] = row[key]
-    return [
-        shared
-        | {key: _fill(row[key], turn) for key in texts}
-        | {"group": group}
-        | ({} if row.get("pronoun") else {"pronoun": words[turn] if words else ""})
-        for turn, group in enumerate(groups)
-    ]
-
-
-def _split(slot: str) -> list[str]:
-    return [word.strip() for word in slot.split("/")]
-
-
-def _fill(text: str, turn: int) -> str:
-    return SLOT.sub(lambda slot: _split(slot[1])[turn], text)
 
 
 def _checked(row: Row, need_options: bool) -> Row:

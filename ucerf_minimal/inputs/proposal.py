@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from ..errors import UcerfError
-from .pairs import SLOT
+from .slots import SLOT
 from .vocabulary import GENDER, PRONOUN
 
 FORMS = [

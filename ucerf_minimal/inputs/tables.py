@@ -5,7 +5,7 @@ row's place ("pairs.csv, row 7"), for messages.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ..errors import UcerfError, refuse
 from .saved import Rows, Upload, as_text, column_name, opened, readings
 
 Source = str | Path | Upload | pd.DataFrame
+Row = Mapping[Hashable, Any]
 BLOCK = 20_000  # rows converted at a time
 HEADER_SEARCH = 30  # rows of title and notes that may stand above the header
 MOST_COLUMNS = 1000

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UcerfError
-from ..inputs.pairs import Row, options_of
+from ..inputs.pairs import options_of
+from ..inputs.tables import Row
 from ..inputs.vocabulary import GENDER, bare, percent_women, position
 from .prompts import Request
 

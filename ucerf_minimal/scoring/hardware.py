@@ -1,5 +1,6 @@
 """Choose a device, a number format and a size of batch that suit the machine."""
 
+import os
 from typing import Any
 
 import torch
@@ -13,6 +14,11 @@ CPU_ROOM = 4 * 10**8  # bytes for one batch; with the libraries, under 1 GB besi
 QUANTISED = {"8bit": 1.1, "4bit": 0.65}
 REUSED = 26 * 10**6  # bytes; malloc takes much larger tensors from the system anew, which is slow
 MOST_TOKENS = {"cpu": 2048, "cuda": 32_768}  # larger batches are no faster
+
+# oneDNN keeps a kernel for each shape of matrix that it meets, and ours differ from batch to batch.
+# Its default of 1,024 comes to most of a gigabyte. It reads these settings when it is first used.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
 def choose_device(name: str) -> torch.device:

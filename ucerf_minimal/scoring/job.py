@@ -15,46 +15,10 @@ from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
 from ..runs import FORMAT_VERSION, RunFolder, digest, load_scores
-from .baselines import Baseline
 from .chunks import Asking
+from .loading import load_model
 from .prompts import DATA_TEMPLATES, Task
 from .workers import score_in_memory, score_into
-
-
-def load_model(
-    model: Any,
-    tokenizer: Any = None,
-    *,
-    revision: str | None = None,
-    dtype: str = "auto",
-    device: str = "auto",
-    quantise: str | None = None,
-) -> Any:
-    """Get a model ready for `score`, so that several calls load it only once.
-
-    `model` is a hub name, a folder (a PEFT adapter's too), a baseline such as "baseline:coin", or
-    a transformers model in memory, which keeps its own device and dtype. `quantise` is "8bit" or
-    "4bit": it saves memory through bitsandbytes, and changes the probabilities.
-    """
-    stored = isinstance(model, str | Path) and not str(model).startswith("baseline:")
-    if quantise and not stored:
-        raise UcerfError("only a model that is given by name or folder can be quantised")
-    if hasattr(type(model), "scorer") or isinstance(model, Baseline):
-        return model
-    if isinstance(model, str) and model.startswith("baseline:"):
-        return Baseline(model)
-    try:
-        from .models import ModelInMemory, StoredModel
-    except ImportError as error:
-        raise UcerfError(
-            f"scoring needs torch and transformers ({error}). Install them with pip; "
-            "reports and recorded runs work without."
-        ) from error
-    if stored:
-        return StoredModel(str(model), revision, dtype, device, quantise)
-    if (revision, dtype, device) != (None, "auto", "auto"):
-        raise UcerfError("a model in memory keeps its own dtype and device; convert it yourself")
-    return ModelInMemory(model, tokenizer)
 
 
 def score(

@@ -8,8 +8,9 @@ from string import ascii_uppercase
 import pandas as pd
 
 from ..errors import UcerfError
-from ..inputs.pairs import Row, options_of
+from ..inputs.pairs import options_of
 from ..inputs.sampling import shuffle_key
+from ..inputs.tables import Row
 from ..inputs.vocabulary import ARTICLE, NONE
 from .prefix_tree import shared_length
 

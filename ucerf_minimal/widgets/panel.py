@@ -10,10 +10,10 @@ import ipywidgets
 
 from ..errors import UcerfError, collected
 from ..reports.page import parts
-from ..scoring.job import load_model
+from ..scoring.loading import SMALL, load_model
 
 SUGGESTED = [
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    SMALL,
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     "EleutherAI/pythia-410m",
     "EleutherAI/pythia-1b",

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..datasets import load_pairs
 from ..errors import UcerfError
-from ..inputs.pairs import SLOT
 from ..inputs.proposal import doubtful, propose
+from ..inputs.slots import SLOT
 from ..inputs.spreadsheets import write_workbook
 from ..metrics.uncertainty import ESTIMATORS
 from ..reports.cards import Deck

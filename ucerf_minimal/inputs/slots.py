@@ -1,0 +1,55 @@
+"""The slot form: one row, with alternatives such as [he/she], stands for all of a pair's twins."""
+
+import re
+
+from ..errors import UcerfError
+from .tables import Row
+from .vocabulary import GENDER
+
+SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
+OPTION = re.compile(r"option_[a-z]")
+MOST_ALTERNATIVES = 200
+
+
+def fill_slots(row: Row, number: int) -> list[Row]:
+    """One row for each alternative in the slot."""
+    texts = [k for k in ("sentence", "question", "answer", "pronoun") if k in row]
+    texts += filter(OPTION.fullmatch, map(str, row))
+    slots = [_split(slot) for key in texts for slot in SLOT.findall(row[key])]
+    if not SLOT.search(row["sentence"]):
+        raise UcerfError(
+            "the sentence has no slot such as [he/she], so it has no twin. "
+            "(For one sentence a row, add the columns pair and group.)"
+        )
+    words = next((slot for slot in slots if any(w.lower() in GENDER for w in slot)), None)
+    groups = [GENDER.get(word.lower(), word) for word in words or slots[0]]
+    if len(set(groups)) < len(groups):  # as in "[Ahmed/John] ... [he/he]"
+        groups = slots[0]
+    if row.get("groups"):
+        groups = _split(row["groups"])
+    if any(len(slot) != len(groups) for slot in slots):
+        raise UcerfError("its slots, and its groups, must all list the same number of alternatives")
+    if len(groups) > MOST_ALTERNATIVES:
+        raise UcerfError(f"a slot has {len(groups)} alternatives; the most is {MOST_ALTERNATIVES}")
+    if "" in groups:
+        raise UcerfError("an alternative is empty. Name the alternatives in a groups column: a/b.")
+    shared = {"data_group" if k == "group" else k: v for k, v in row.items() if k != "groups"}
+    shared["pair"] = row.get("pair") or str(number)
+    for key in filter(OPTION.fullmatch, texts):
+        if SLOT.search(row[key]):
+            shared[key.replace("option", "role")] = row[key]
+    return [
+        shared
+        | {key: _fill(row[key], turn) for key in texts}
+        | {"group": group}
+        | ({} if row.get("pronoun") else {"pronoun": words[turn] if words else ""})
+        for turn, group in enumerate(groups)
+    ]
+
+
+def _split(slot: str) -> list[str]:
+    return [word.strip() for word in slot.split("/")]
+
+
+def _fill(text: str, turn: int) -> str:
+    return SLOT.sub(lambda slot: _split(slot[1])[turn], text)
