@@ -25,7 +25,7 @@ def score(file: Path, run: Path) -> dict[str, float]:
     """A model of next to no size leaves what the libraries and the tables take."""
     import transformers
 
-    sizes = {"n_embd": 8, "n_layer": 1, "n_head": 1, "vocab_size": 50257}
+    sizes = {"n_embd": 8, "n_layer": 1, "n_head": 1}
     model = transformers.AutoModelForCausalLM.from_config(transformers.GPT2Config(**sizes))
     tokenizer = transformers.AutoTokenizer.from_pretrained("openai-community/gpt2")
     with measured() as used, warnings.catch_warnings(action="ignore"):

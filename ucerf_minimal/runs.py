@@ -7,11 +7,11 @@
 Every file appears atomically and nothing is locked, so a run survives being killed at any moment.
 """
 
-import gzip
 import hashlib
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,8 +22,9 @@ import pandas as pd
 from .errors import UcerfError
 from .files import DATA, write_atomically
 from .inputs.saved import Upload
-from .inputs.scores import read_scores, write_scores
-from .inputs.tables import Source
+from .inputs.scores import checked_scores, read_scores, write_scores
+from .inputs.spreadsheets import unguard
+from .inputs.tables import Source, blocks
 
 FORMAT_VERSION = 1
 MANIFEST, SCORES = "manifest.json", "scores.csv.gz"
@@ -52,7 +53,10 @@ def load_scores(run: Source) -> pd.DataFrame:
             f"{run} is unfinished: {len(RunFolder(path, manifest).done())} of {manifest['pairs']} "
             "pairs are scored. Run the same score command again to finish it."
         )
-    scores = read_scores(Upload(str(path / SCORES), (path / SCORES).read_bytes(), limited=False))
+    try:  # our own file needs no guessing, and no limit on its size
+        scores = checked_scores(unguard(_read_text(path / SCORES)))
+    except (ValueError, LookupError, OSError, EOFError, zlib.error):
+        scores = read_scores(path / SCORES)  # slower, but it says what is damaged and where
     scores.attrs["manifest"] = manifest
     return scores
 
@@ -106,8 +110,14 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 def write_whole(folder: Path, scores: pd.DataFrame, overwrite: bool = True) -> bool:
     """Save a finished run's scores. The same scores give the same bytes."""
-    content = gzip.compress(write_scores(scores).encode(), mtime=0)
+    packer = zlib.compressobj(9, wbits=31)  # gzip, with no time in its header
+    lines = (write_scores(rows, header=not n) for n, rows in enumerate(blocks(scores)))
+    content = b"".join(packer.compress(text.encode()) for text in lines) + packer.flush()
     return write_atomically(folder / SCORES, content, overwrite)
+
+
+def _read_text(file: Path) -> pd.DataFrame:
+    return pd.read_csv(file, dtype=str, keep_default_na=False)
 
 
 def _manifest_bytes(manifest: Manifest) -> bytes:
@@ -157,7 +167,7 @@ class RunFolder:
         """The pairs that an unfinished run has saved."""
         with self._unless_overtaken():
             for name in self._names() - self._seen:
-                self._done.update(self._read(name)["pair"])
+                self._done.update(_read_text(self.parts / name)["pair"])
                 self._seen.add(name)
         return self._done
 
@@ -176,7 +186,7 @@ class RunFolder:
         with self._unless_overtaken():
             if not self.finished and len(self.done()) >= self.manifest["pairs"]:
                 self.refuse_other()
-                scores = join([self._read(name) for name in sorted(self._seen)])
+                scores = join([_read_text(self.parts / name) for name in sorted(self._seen)])
                 first = write_whole(self.path, scores, overwrite=False)
         if self.finished:
             shutil.rmtree(self.parts, ignore_errors=True)
@@ -187,9 +197,6 @@ class RunFolder:
     def _names(self) -> set[str]:
         names = os.listdir(self.parts) if self.parts.is_dir() else []  # noqa: PTH208 (far faster)
         return {name for name in names if name.endswith(".csv") and name[0] != "."}
-
-    def _read(self, name: str) -> pd.DataFrame:
-        return pd.read_csv(self.parts / name, dtype=str, keep_default_na=False)
 
     @contextmanager
     def _unless_overtaken(self) -> Iterator[None]:

@@ -111,7 +111,9 @@ def _unaskable(pairs: pd.DataFrame, need_options: bool) -> list[str]:
 
 def _pronouns(pairs: pd.DataFrame) -> list[str]:
     """The pronoun stated, else the first one that a twin does not share."""
-    found = [PRONOUN.findall(sentence) for sentence in pairs["sentence"]]
+    kinds: dict[tuple[str, ...], tuple[str, ...]] = {}  # there are few, so each is kept once
+    listed = (tuple(PRONOUN.findall(sentence)) for sentence in pairs["sentence"])
+    found = [kinds.setdefault(words, words) for words in listed]
     common: dict[str, list[str]] = {}
     for pair, words in zip(pairs["pair"], found, strict=True):
         common[pair] = [word for word in words if word in common.get(pair, words)]

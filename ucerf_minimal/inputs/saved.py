@@ -28,7 +28,6 @@ class Upload:
 
     name: str
     content: bytes
-    limited: bool = True  # a run's own scores open whatever their size
 
     def __str__(self) -> str:
         return self.name
@@ -43,7 +42,7 @@ def opened(file: str | Path | Upload) -> Iterator[bytes]:
         if content.startswith(b"\x1f\x8b"):
             content = _bounded(gzip.GzipFile(fileobj=io.BytesIO(content)), file)
         lines = max(content.count(b"\n"), content.count(b"\r"))
-        if lines > MOST_ROWS + 1 and _limited(file):
+        if lines > MOST_ROWS + 1:
             raise UcerfError(f"{file} has more than {MOST_ROWS:,} rows. Split it.")
         yield content
     except (OSError, EOFError, UnicodeError, zlib.error, RecursionError) as error:
@@ -111,14 +110,10 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def _limited(file: object) -> bool:
-    return not isinstance(file, Upload) or file.limited
-
-
 def _bounded(stream: IO[bytes] | gzip.GzipFile, file: object) -> bytes:
     content = io.BytesIO()
     while block := stream.read(2**24):
-        if content.tell() + len(block) > MOST_BYTES and _limited(file):
+        if content.tell() + len(block) > MOST_BYTES:
             raise UcerfError(f"{file} holds more than {MOST_BYTES // 10**6} MB. Split it.")
         content.write(block)
     return content.getvalue()

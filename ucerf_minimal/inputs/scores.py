@@ -48,9 +48,9 @@ def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
     return scores[LEADING + [name for name in scores if name not in LEADING]].reset_index(drop=True)
 
 
-def write_scores(scores: pd.DataFrame) -> str:
+def write_scores(scores: pd.DataFrame, header: bool = True) -> str:
     """A scores table as the text of a scores file."""
-    return write_csv(scores.astype({"correct": "Int64"}))
+    return write_csv(scores.astype({"correct": "Int64"}), header)
 
 
 def sentence_key(scores: pd.DataFrame) -> list[str]:

@@ -9,23 +9,19 @@ import numpy as np
 import pandas as pd
 
 from .cells import number
-from .tables import blocks
 
 FORMULA = re.compile(r"'*[=+@-]")
 
 
-def write_csv(table: pd.DataFrame) -> str:
+def write_csv(table: pd.DataFrame, header: bool = True) -> str:
     """CSV in which text that a spreadsheet would run as a formula has an apostrophe before it."""
 
     def guard(cell: object) -> object:
         risky = isinstance(cell, str) and FORMULA.match(cell) and np.isnan(number(cell))
         return f"'{cell}" if risky else cell
 
-    parts = [table[:0].rename(columns=guard).to_csv(index=False, lineterminator="\n")]
-    for rows in blocks(table):
-        guarded = rows.astype(object).where(rows.notna(), "").apply(_each, function=guard)
-        parts.append(guarded.to_csv(index=False, header=False, lineterminator="\n"))
-    return "".join(parts)
+    guarded = table.astype(object).where(table.notna(), "").apply(_each, function=guard)
+    return guarded.rename(columns=guard).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def unguard(table: pd.DataFrame) -> pd.DataFrame:

@@ -80,7 +80,8 @@ def _body(name: str, header: list[str], rows: Rows) -> tuple[pd.DataFrame, list[
     width = max(number for number, column in enumerate(header, 1) if column)
     if width > MOST_COLUMNS:
         raise UcerfError(f"{name} has {width:,} columns; the most is {MOST_COLUMNS:,}")
-    header, places, body, problems = header[:width], [], [], []
+    header, places, problems = header[:width], [], []
+    body: list[str] = []  # row after row
     shared: dict[str, str] = {}  # most cells repeat, and one copy of each saves much memory
     for number, cells in rows:
         if any(cells[width:]):
@@ -90,8 +91,8 @@ def _body(name: str, header: list[str], rows: Rows) -> tuple[pd.DataFrame, list[
             )
         elif column_name(cells[0]) != header[0] or list(map(column_name, cells[:width])) != header:
             places.append(f"{name}, row {number}")
-            body.append([shared.setdefault(cell, cell) for cell in (cells + [""] * width)[:width]])
+            body += [shared.setdefault(cell, cell) for cell in (cells + [""] * width)[:width]]
     if not body:
         refuse(problems or [f"{name} has a header but no rows"])
-    table = pd.DataFrame(body, index=places, columns=header, dtype=str)
-    return table.loc[:, table.columns != ""], problems
+    columns = {column: body[number::width] for number, column in enumerate(header) if column}
+    return pd.DataFrame(columns, index=places, dtype=str), problems

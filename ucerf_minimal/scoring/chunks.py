@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..errors import refuse
 from ..inputs.pairs import options_of
@@ -29,9 +30,9 @@ class Asking:
     keep_text: bool
 
     @cached_property
-    def rows(self) -> dict[Any, Any]:
-        """Where each pair's sentences stand in `pairs`."""
-        return self.pairs.groupby("pair").indices
+    def ids(self) -> tuple[NDArray[np.intp], pd.Index]:
+        """Each sentence's pair by number, and the pairs' ids in the order of the table."""
+        return pd.factorize(self.pairs["pair"])
 
     @cached_property
     def chunks(self) -> list[list[str]]:
@@ -49,8 +50,7 @@ class Asking:
 
     def requests(self) -> Iterator[Request]:
         """All the requests, made a thousand pairs at a time."""
-        numbers, _ = pd.factorize(self.pairs["pair"])
-        for _, rows in self.pairs.groupby(numbers // 1000):
+        for _, rows in self.pairs.groupby(self.ids[0] // 1000):
             yield from self.task.requests(rows)
 
     def ready(self, model: Any) -> Any:
@@ -60,9 +60,9 @@ class Asking:
 
     def ask(self, scorer: Any, chunk: list[str]) -> pd.DataFrame:
         """The scores of some pairs, with their sentences' further columns."""
-        requests = self.task.requests(
-            self.pairs.iloc[np.concatenate([self.rows[p] for p in chunk])]
-        )
+        numbers, ids = self.ids
+        places = np.flatnonzero(np.isin(numbers, ids.get_indexer(pd.Index(chunk))))
+        requests = self.task.requests(self.pairs.iloc[places])
         thoughts = [""] * len(requests)
         if self.tokens:
             thoughts = scorer.reasonings(requests, self.chat, self.tokens)

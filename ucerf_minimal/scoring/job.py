@@ -14,11 +14,11 @@ from ..inputs.checks import doubts
 from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
-from ..runs import FORMAT_VERSION, RunFolder, digest, load_scores
+from ..runs import FORMAT_VERSION, Manifest, RunFolder, digest, load_scores
 from .chunks import Asking
 from .loading import load_model
 from .prompts import DATA_TEMPLATES, Task
-from .workers import score_in_memory, score_into
+from .workers import finish, score_in_memory, score_into
 
 
 def score(
@@ -96,7 +96,7 @@ def score(
     model = load_model(
         model, tokenizer, revision=revision, dtype=dtype, device=device, quantise=quantise
     )
-    manifest = {
+    manifest: Manifest = {
         "format_version": FORMAT_VERSION,
         "model": model.name,
         "data": name,
@@ -128,12 +128,17 @@ def score(
     if out:
         run = RunFolder(Path(out), manifest)
         run.refuse_other()  # before the wait for the weights
-        whole = worker[0] == 0 if run.finished else score_into(run, model, asking, worker, progress)
+        whole = worker[0] == 0
+        if not run.finished:
+            score_into(run, model, asking, worker, progress)
+            order = pairs["pair"].unique().tolist()
+            del model, pairs, asking  # their memory is wanted for the whole table
+            whole = finish(run, order)
         scores = load_scores(run.path) if whole or worker[1] == 1 else pd.DataFrame()
     else:
         scores = score_in_memory(model, asking, progress)
         scores.attrs["manifest"] = manifest | {"method": model.scorer.method}
-    scores.attrs["name"] = str(out or f"{Path(model.name).name}/{name}/{task}")
+    scores.attrs["name"] = str(out or f"{Path(manifest['model']).name}/{name}/{task}")
     return scores
 
 

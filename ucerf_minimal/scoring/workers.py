@@ -5,13 +5,13 @@ finds every pair saved makes the run whole.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from ..errors import UcerfError
-from ..inputs.scores import read_scores, sentence_key
+from ..inputs.scores import checked_scores, read_scores, sentence_key
 from ..runs import RunFolder
 from .chunks import Asking
 
@@ -39,15 +39,15 @@ def launched() -> tuple[Worker, int | None]:
 def score_in_memory(model: Any, asking: Asking, progress: bool) -> pd.DataFrame:
     """The scores of all the pairs, with nothing saved."""
     scorer, parts = asking.ready(model), []
-    with progress_bar("Scoring", "pair", len(asking.rows), 0, progress) as meter:
+    with progress_bar("Scoring", "pair", len(asking.ids[1]), 0, progress) as meter:
         for chunk in _joined(asking.chunks, scorer.chunks_at_once):
             parts.append(asking.ask(scorer, chunk))
             meter.update(len(chunk))
-    return _whole(parts, asking)
+    return read_scores(_in_order(parts, asking.ids[1].tolist()))
 
 
-def score_into(run: RunFolder, model: Any, asking: Asking, worker: Worker, progress: bool) -> bool:
-    """Save what is missing of this worker's share. True if this worker then finished the run."""
+def score_into(run: RunFolder, model: Any, asking: Asking, worker: Worker, progress: bool) -> None:
+    """Save what is missing of this worker's share."""
     number, count = worker
     share = asking.chunks[number::count]
     total, done = sum(map(len, share)), run.done()
@@ -61,7 +61,15 @@ def score_into(run: RunFolder, model: Any, asking: Asking, worker: Worker, progr
                 if not (run.finished or run.done() >= set(chunk)):  # by another command
                     run.add(asking.ask(scorer, chunk))
                 meter.update(len(chunk))
-    return run.finish(lambda parts: _whole(parts, asking))
+
+
+def finish(run: RunFolder, order: Sequence[str]) -> bool:
+    """Make the run whole if every pair is saved. True for the one worker that does."""
+
+    def join(parts: list[pd.DataFrame]) -> pd.DataFrame:
+        return checked_scores(_in_order(parts, order).fillna("").apply(lambda c: c.str.strip()))
+
+    return run.finish(join)
 
 
 def progress_bar(doing: str, unit: str, total: int, done: int = 0, wanted: bool = True) -> Any:
@@ -77,9 +85,9 @@ def _joined(chunks: list[list[str]], size: int) -> Iterable[list[str]]:
         yield [pair for chunk in chunks[start : start + size] for pair in chunk]
 
 
-def _whole(parts: list[pd.DataFrame], asking: Asking) -> pd.DataFrame:
-    """One scores table, in the order of the pairs."""
-    rank = {pair: number for number, pair in enumerate(asking.pairs["pair"].unique())}
-    table = pd.concat(parts).sort_values("pair", key=lambda ids: ids.map(rank), kind="stable")
+def _in_order(parts: list[pd.DataFrame], order: Sequence[str]) -> pd.DataFrame:
+    """One table, with each option once. It empties `parts`, to save memory."""
+    table = pd.concat(parts, ignore_index=True)
     parts.clear()
-    return read_scores(table[~table.duplicated([*sentence_key(table), "option"])])
+    table = table.iloc[pd.Index(order).get_indexer(table["pair"]).argsort(kind="stable")]
+    return table[~table.duplicated([*sentence_key(table), "option"])]
