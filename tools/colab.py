@@ -31,7 +31,8 @@ def run(source: Path, python: Path, before: set[str]) -> str:
     environment["PATH"] = f"{python.parent}{os.pathsep}{environment['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, f"{source.stem}.ipynb")
-        file.write_text(notebook(source, ROOT.as_uri(), "solved"), encoding="utf-8")
+        text = notebook(source, ROOT.as_uri(), "solved")
+        file.write_text(text.replace("TRAIN = False", "TRAIN = True"), encoding="utf-8")
         done = subprocess.run(
             [python, "-c", RUN, file], cwd=folder, env=environment, capture_output=True, text=True
         )

@@ -182,7 +182,9 @@ show(
 #
 # One shortcut to avoid is squeezing a model into 4 or 8 bits so that it fits. That may keep most of
 # its top answers, but it changes its probabilities, and probabilities are what UCerF measures. You
-# would be measuring another model.
+# would be measuring another model. If you must, set `QUANTISE`, which the run records, and see [how
+# far it moved our results](../book/manual/speed.md#quantising). It saves little on Mixtral and
+# DeepSeek, most of whose weights it leaves as they are.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell

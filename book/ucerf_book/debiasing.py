@@ -35,9 +35,11 @@ def lessons(pairs: pd.DataFrame, swapped: bool) -> pd.DataFrame:
 
 def fine_tune(name: str, sentences: pd.DataFrame, folder: str | Path, seed: int = 0) -> Path:
     """Teach a causal model each sentence's right answer, in one pass, and save the adapter."""
-    import peft
     import torch
 
+    from ucerf_minimal.scoring.models import import_peft
+
+    peft = import_peft()
     scorer = um.load_model(name, dtype="float32").scorer
     queries = [
         scorer.encoder.queries(request, chat=False)[request.options.index(request.row["answer"])]

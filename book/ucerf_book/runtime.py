@@ -42,6 +42,7 @@ PAPER_MODELS = {
     "Llama-3-70B-Instruct": ("meta-llama/Meta-Llama-3-70B-Instruct", 71),
     "Qwen-72B-Instruct": ("Qwen/Qwen2-72B-Instruct", 73),
 }
+MIXTURES = ("DeepSeek-V2-Lite-Chat", "Mixtral-8x7B-Instruct")  # whose experts are not quantised
 
 
 def has_gpu() -> bool:
@@ -59,7 +60,7 @@ def paper_models() -> pd.DataFrame:
 
     return pd.DataFrame(
         {"model": name, "hub id": hub, "in 16 bits": smallest(size, 2)}
-        | {"in 4 bits": smallest(size, QUANTISED["4bit"])}
+        | {"in 4 bits": smallest(size, 2 if name in MIXTURES else QUANTISED["4bit"])}
         for name, (hub, size) in PAPER_MODELS.items()
     )
 

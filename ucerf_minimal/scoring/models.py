@@ -11,6 +11,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 import transformers
@@ -52,15 +53,22 @@ class StoredModel:
             if any(kind.endswith("MaskedLM") for kind in self.config.architectures or []):
                 raise UcerfError(f"{name} fills in masks and cannot continue text. Try gpt2.")
             with torch.device("meta"):
-                self.parameters: int = self._kind().from_config(self.config).num_parameters()
+                shape = self._kind().from_config(self.config)
+        self.parameters: int = shape.num_parameters()
         self.device, self.may_spread = choose_device(device), device == "auto"
         self.dtype, self.quantise = choose_dtype(dtype, self.device, self.parameters), quantise
         self.quantised = quantise or _quantisation(self.config)
         if quantise and _quantisation(self.config):
             raise UcerfError(f"{self.name} is quantised already, and cannot be quantised again")
         each = getattr(torch, self.dtype).itemsize
-        each = QUANTISED.get(self.quantised, QUANTISED["4bit"]) if self.quantised else each
         self.weights: float = self.parameters * each  # in bytes
+        if self.quantised:
+            # bitsandbytes leaves embeddings, the head and a mixture's experts as they are.
+            small = sum(
+                m.weight.numel() for m in shape.base_model.modules() if type(m) is torch.nn.Linear
+            )
+            saved = each - QUANTISED.get(self.quantised, QUANTISED["4bit"])
+            self.weights -= saved * (small if self.quantised in QUANTISED else self.parameters)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -86,8 +94,7 @@ class StoredModel:
             if "disk" in getattr(model, "hf_device_map", {}).values():
                 raise MemoryError  # layers cannot be cut, so the GPUs' sum was not enough
             if self.adapter:
-                import peft
-
+                peft = import_peft()
                 model = peft.PeftModel.from_pretrained(model, self.name, revision=self.adapter[1])
         return Scorer(model, tokenizer)
 
@@ -140,6 +147,18 @@ def load_embedder(name: str) -> tuple[Any, Any]:
     with _explained(name):
         model = transformers.AutoModel.from_pretrained(name).requires_grad_(False)
         return transformers.AutoTokenizer.from_pretrained(name), model
+
+
+def import_peft() -> Any:
+    """The peft library. It refuses to work beside Colab's old torchao, which we never use."""
+    import peft
+
+    try:
+        peft.import_utils.is_torchao_available()
+    except ImportError:
+        with mock.patch("importlib.util.find_spec", return_value=None):
+            peft.import_utils.is_torchao_available()  # it remembers this answer
+    return peft
 
 
 def _quantisation(config: Any) -> str | None:
