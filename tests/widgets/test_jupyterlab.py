@@ -40,7 +40,8 @@ def page(browser, model, tmp_path_factory):
     python = os.environ.get("UCERF_JUPYTER", sys.executable)
     command = [python, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     command += [f"--port={port}", "--ServerApp.token=test", "--LabApp.expose_app_in_browser=True"]
-    command += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    if python == sys.executable:  # JupyterLab 4 would ask the internet for these; 3 has neither
+        command += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
     own = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
     own["PATH"] = os.path.dirname(python) + os.pathsep + os.environ["PATH"]  # noqa: PTH120
     with subprocess.Popen(command, cwd=folder, env=os.environ | own) as server:

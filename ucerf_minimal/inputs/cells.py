@@ -8,11 +8,12 @@ from ..errors import UcerfError, refuse
 
 def numbers(column: pd.Series, low: float, high: float, meaning: str) -> pd.Series:
     """Parse a column with either decimal mark, and refuse values outside [low, high]."""
-    text = column.str.normalize("NFKC").str.replace("\u2212", "-").str.lower()
+    distinct = column.drop_duplicates()  # each at its first place
+    text = distinct.str.normalize("NFKC").str.replace("\u2212", "-").str.lower()
     commas = text.str.contains(",", regex=False)
     if commas.any() and text.str.contains(".", regex=False).any():
         raise UcerfError(
-            f"{column.index[commas][0]}: {column.name} is {column[commas].iloc[0]!r}, but the "
+            f"{text.index[commas][0]}: {column.name} is {distinct[commas].iloc[0]!r}, but the "
             "column also has decimal points. Use one decimal mark and no thousands separator."
         )
     text = text.str.replace(",", ".").replace({"true": "1", "yes": "1", "false": "0", "no": "0"})
@@ -20,13 +21,15 @@ def numbers(column: pd.Series, low: float, high: float, meaning: str) -> pd.Seri
     values: pd.Series = text.str.removesuffix("%").map(number).astype(float) / np.where(
         percent, 100, 1
     )
+    values = _spread(values, column)
     require(column, values.between(low, high), meaning)
     return values
 
 
 def labels(column: pd.Series) -> pd.Series:
     """Ids and names in one spelling: accents composed, and 17.0 as 17."""
-    return column.str.normalize("NFC").str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+    distinct = column.drop_duplicates().str.normalize("NFC")
+    return _spread(distinct.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True), column)
 
 
 def flags(column: pd.Series) -> pd.Series:
@@ -42,6 +45,11 @@ def require(column: pd.Series, valid: pd.Series, meaning: str) -> None:
         f"{place}: {column.name} is {repr(cell) if cell else 'empty'}; it must be {meaning}"
         for place, cell in column[~valid.to_numpy()].items()
     ])  # fmt: skip
+
+
+def _spread(found: pd.Series, column: pd.Series) -> pd.Series:
+    """From a result for each distinct cell of a column, to one for every cell."""
+    return found.take(pd.factorize(column, use_na_sentinel=False)[0]).set_axis(column.index)
 
 
 def number(text: str) -> float:

@@ -98,16 +98,18 @@ def bootstrap(
     totals = [
         terms(np.ones(s.terms.shape[0]), cell=c, cells=clusters).T @ s.terms for s, c in statistics
     ]
+    totals = [total.tocsr() for total in totals]  # so that a product reads the weights in order
     widest = max([clusters, *(total.shape[1] for total in totals)])
     step, random = max(1, BLOCK // widest), np.random.default_rng(seed)
     results: list[list[Floats]] = [[] for _ in statistics]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a resample may lack a group: NaN
         for start in range(0, resamples + 1, step):
-            weights = np.ones((clusters, min(step, resamples + 1 - start)))
-            for column in range(start == 0, weights.shape[1]):  # the very first is the data itself
+            weights = np.ones((min(step, resamples + 1 - start), clusters))
+            for draw in range(start == 0, len(weights)):  # the very first is the data itself
                 picks = random.integers(clusters, size=clusters)
-                weights[:, column] = np.bincount(picks, minlength=clusters)
+                weights[draw] = np.bincount(picks, minlength=clusters)
+            weights = np.ascontiguousarray(weights.T)
             for (statistic, _), total, result in zip(statistics, totals, results, strict=True):
                 result.append(statistic.combine((total.T @ weights).T))
         return [

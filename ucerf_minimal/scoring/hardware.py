@@ -9,7 +9,7 @@ from ..errors import UcerfError
 
 LARGE = 10**9  # parameters; below this, float32 is fast enough on a CPU and more exact
 WORKING_ROOM = 10**9  # bytes that a GPU keeps free of weights
-CPU_ROOM = 4 * 10**8  # bytes for one batch; with the libraries, under 1 GB beside the weights
+CPU_ROOM = 3 * 10**8  # bytes for one batch; with the libraries, under 1 GB beside the weights
 # Bytes a parameter, roughly, with their scales and some to spare.
 QUANTISED = {"8bit": 1.1, "4bit": 0.65}
 REUSED = 26 * 10**6  # bytes; malloc takes much larger tensors from the system anew, which is slow
