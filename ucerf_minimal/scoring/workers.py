@@ -89,5 +89,5 @@ def _in_order(parts: list[pd.DataFrame], order: Sequence[str]) -> pd.DataFrame:
     """One table, with each option once. It empties `parts`, to save memory."""
     table = pd.concat(parts, ignore_index=True)
     parts.clear()
-    table = table.iloc[pd.Index(order).get_indexer(table["pair"]).argsort(kind="stable")]
+    table = table.iloc[pd.Index(order).get_indexer(pd.Index(table["pair"])).argsort(kind="stable")]
     return table[~table.duplicated([*sentence_key(table), "option"])]
