@@ -125,8 +125,8 @@
       const pair = { sentence: slotted(), options: options(), answer: form.answer.value, question: form.question.value.trim() };
       const twins = expand(pair);
       const requests = twins.map((twin) => request(twin, form.prompt.value.trim()));
-      if (!worker && !agreed) return askConsent();
       show();
+      if (!worker && !agreed) return askConsent();
       if (!worker) await load();
       say("Asking.", "fine");
       const found = await call(worker, { requests });
