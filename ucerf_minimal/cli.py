@@ -130,10 +130,10 @@ def _shows(function: Callable[..., str]) -> Callable[..., None]:
     """A command that prints, or saves, the text that `function` returns."""
 
     def command(format: str = "", out: str | None = None, **options: Any) -> None:
-        if not format and (meant := SUFFIXES.get(Path(out or "").suffix, "text")) != "text":
-            _say(f"warning: {out} will hold plain text. You may have meant --format {meant}.")
         if out and "runs" in options:
             spare_inputs(out, options["runs"])
+        if not format and (meant := SUFFIXES.get(Path(out or "").suffix, "text")) != "text":
+            _say(f"warning: {out} will hold plain text. You may have meant --format {meant}.")
         _put(function(format=format or "text", **options), out)
 
     return command

@@ -18,7 +18,7 @@ from ucerf_book import coursework
 SEED = 11
 # Each assignment's points for code; then a student's slips, and the points that they leave.
 GRADES = {
-    "1_implement": (15, {"(k - 1)": "1", "[0, 0, 1, 1]": "[1, 1, 0, 0]"}, 13),
+    "1_implement": (15, {"(k - 1)": "1", "[0, 0, 1, 1]": "[1, 1, 0, 0]"}, 11),
     "2_audit": (12, {'.groupby("pair")["fairness"].first()': '["fairness"]'}, 10),
     "3_design": (12, {"differs | no_slot": "no_slot", '"cluster": deed': '"cluster": "a"'}, 7),
 }
