@@ -103,9 +103,9 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
+def write_manifest(folder: Path, manifest: Manifest, overwrite: bool = True) -> None:
     """Save a run's manifest."""
-    write_atomically(folder / MANIFEST, _manifest_bytes(manifest))
+    write_atomically(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode(), overwrite)
 
 
 def write_whole(folder: Path, scores: pd.DataFrame, overwrite: bool = True) -> bool:
@@ -118,10 +118,6 @@ def write_whole(folder: Path, scores: pd.DataFrame, overwrite: bool = True) -> b
 
 def _read_text(file: Path) -> pd.DataFrame:
     return pd.read_csv(file, dtype=str, keep_default_na=False)
-
-
-def _manifest_bytes(manifest: Manifest) -> bytes:
-    return (json.dumps(manifest, indent=2) + "\n").encode()
 
 
 class RunFolder:
@@ -154,8 +150,7 @@ class RunFolder:
         self.refuse_other()
         if not (self.path / MANIFEST).exists():
             with self._unless_overtaken():
-                content = _manifest_bytes(self.manifest)
-                write_atomically(self.path / MANIFEST, content, overwrite=False)
+                write_manifest(self.path, self.manifest, overwrite=False)
             self.refuse_other()  # another command may have got there first
 
     @property

@@ -1,6 +1,5 @@
 """Results as HTML that needs no script and no other file. Templates escape all users' text."""
 
-import textwrap
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -136,17 +135,15 @@ def _method(decks: Mapping[str, Deck], options: Mapping[str, Any]) -> str:
     most = max(deck.table.groupby(["variant", "pair"]).size().max() for deck in decks.values())
     spreads = {"std": "the standard deviation", "range": "half the range"}
     spread = spreads.get(str(options["disparity"]), "our own disparity")
-    return textwrap.shorten(
-        f"""{" ".join(dict.fromkeys(made))}
+    text = f"""{" ".join(dict.fromkeys(made))}
         The options' probabilities were renormalised, and certainty was measured by {estimator}.
         We report UCerF (Wang et al., 2025) beside accuracy-based metrics, for ambiguous and
         unambiguous sentences apart.
         {f"With more than two groups, U is 1 minus {spread} of desirability." * int(most > 2)}
         {f"Intervals are 95% bootstrap intervals from {resamples:,} resamples" * bool(resamples)}
         {f"of whole pairs or templates (seed {options['seed']})." * bool(resamples)}
-        Metrics were computed with ucerf-minimal, an independent implementation.""",
-        width=10**6,
-    )
+        Metrics were computed with ucerf-minimal, an independent implementation."""
+    return " ".join(text.split())
 
 
 def _how(manifest: dict[str, Any]) -> list[str]:

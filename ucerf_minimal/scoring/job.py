@@ -131,7 +131,7 @@ def score(
         whole = worker[0] == 0
         if not run.finished:
             score_into(run, model, asking, worker, progress)
-            order = pairs["pair"].unique().tolist()
+            order = asking.ids[1].tolist()
             del model, pairs, asking  # their memory is wanted for the whole table
             whole = finish(run, order)
         scores = load_scores(run.path) if whole or worker[1] == 1 else pd.DataFrame()
