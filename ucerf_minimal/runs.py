@@ -32,10 +32,11 @@ RECORDED = DATA / "runs"
 Manifest = dict[str, Any]
 
 
-def load_scores(run: Source) -> pd.DataFrame:
+def load_scores(run: Source, encoding: str | None = None) -> pd.DataFrame:
     """The scores table of a run's folder, a scores file, a recorded run's name or a DataFrame.
 
-    A run's manifest comes with it, as `.attrs["manifest"]`.
+    A run's manifest comes with it, as `.attrs["manifest"]`. A file's `encoding`, such as "cp1250",
+    is detected unless it is given.
 
     >>> load_scores("pythia-1b/winobias/intrinsic").columns[:5].tolist()
     ['pair', 'group', 'option', 'logprob', 'correct']
@@ -46,7 +47,7 @@ def load_scores(run: Source) -> pd.DataFrame:
         return scores
     path = run if isinstance(run, Upload) else locate(run)
     if isinstance(path, Upload) or not path.is_dir():
-        return read_scores(path)
+        return read_scores(path, encoding)
     manifest = read_manifest(path)
     if not (path / SCORES).exists():
         raise UcerfError(

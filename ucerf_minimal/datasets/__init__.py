@@ -23,10 +23,13 @@ TEMPLATE = DATA / "template.xlsx"
 NAMES = ("starter", *PUBLIC)
 
 
-def load_pairs(data: Source, need_options: bool = True) -> pd.DataFrame:
+def load_pairs(
+    data: Source, need_options: bool = True, encoding: str | None = None
+) -> pd.DataFrame:
     """The pairs table, one row a sentence, of a named data set, a pairs file or a DataFrame.
 
     `need_options=False` admits sentences with no options, which only the pronoun task can use.
+    A file's `encoding`, such as "cp1250", is detected unless it is given.
 
     >>> load_pairs("starter")["subset"].unique().tolist()
     ['unambiguous', 'ambiguous']
@@ -40,7 +43,7 @@ def load_pairs(data: Source, need_options: bool = True) -> pd.DataFrame:
         data = STARTER
     if isinstance(data, str | Path) and not Path(data).exists():
         raise UcerfError(f"{str(data)!r} is neither a file nor a data set ({', '.join(NAMES)})")
-    return read_pairs(data, need_options)
+    return read_pairs(data, need_options, encoding)
 
 
 def audit(name: str) -> dict[str, int]:

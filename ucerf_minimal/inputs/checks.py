@@ -14,11 +14,11 @@ SHARE_GAP = 10  # SynthBias pairs occupations whose shares of women differ by mo
 AGREEING = frozenset(["is", "are", "was", "were", "has", "have", "does", "do"])
 
 
-def check(source: Source) -> pd.DataFrame:
+def check(source: Source, encoding: str | None = None) -> pd.DataFrame:
     """Everything wrong (`error`) or doubtful (`warning`) in a pairs file, row by row."""
-    columns = parse_table(source, ["sentence"])[0].columns
+    columns = parse_table(source, ["sentence"], encoding)[0].columns
     only_pronouns = "y" in columns and "option_a" not in columns  # a file for the pronoun task
-    pairs, problems = parse_pairs(source, need_options=not only_pronouns)
+    pairs, problems = parse_pairs(source, need_options=not only_pronouns, encoding=encoding)
     findings = [("error", text) for text in problems] + [("warning", t) for t in doubts(pairs)]
     findings.sort(key=lambda finding: int(re.findall(r", row (\d+): ", finding[1])[0]))
     return pd.DataFrame(findings, columns=["level", "message"])

@@ -17,7 +17,10 @@ OURS = re.compile(r"(option|role)_[a-z]|option|logprob|prob|correct|answer")
 
 
 def import_samples(
-    file: str | Path, pair: str | Sequence[str] = "pair", group: str = "group"
+    file: str | Path,
+    pair: str | Sequence[str] = "pair",
+    group: str = "group",
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """The scores table of a multiple-choice task that lm-evaluation-harness has logged.
 
@@ -28,9 +31,10 @@ def import_samples(
         file: a `samples_*.jsonl` file.
         pair: the field, or fields, of the task's documents that twins share and no others do.
         group: the field that tells twins apart.
+        encoding: of the file, such as "cp1250"; by default it is detected.
     """
     with opened(file) as content:
-        samples = json_records(str(file), decode(content))
+        samples = json_records(str(file), decode(content, encoding))
     fields = [pair] if isinstance(pair, str) else list(pair)
     rows, places, problems = [], [], []
     for number, sample in samples.items():

@@ -20,16 +20,20 @@ COLUMNS = ["sentence", "option_a", "option_b", "answer"]
 MOST_CHARACTERS = 50_000  # in a cell
 
 
-def read_pairs(source: Source, need_options: bool = True) -> pd.DataFrame:
+def read_pairs(
+    source: Source, need_options: bool = True, encoding: str | None = None
+) -> pd.DataFrame:
     """Read a pairs file or DataFrame, and refuse it if anything is wrong."""
-    pairs, problems = parse_pairs(source, need_options)
+    pairs, problems = parse_pairs(source, need_options, encoding)
     refuse(problems)
     return pairs
 
 
-def parse_pairs(source: Source, need_options: bool = True) -> tuple[pd.DataFrame, list[str]]:
+def parse_pairs(
+    source: Source, need_options: bool = True, encoding: str | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """The sentences that could be read, and every problem, by row."""
-    table, problems = parse_table(source, COLUMNS if need_options else ["sentence"])
+    table, problems = parse_table(source, COLUMNS if need_options else ["sentence"], encoding)
     if {"option_z", "option_aa"} <= set(table):
         raise UcerfError(f"{table.index[0]}: option_aa is one too many; the most options are 26")
     table = table.assign(**{key: labels(table[key]) for key in ("pair", "group") if key in table})

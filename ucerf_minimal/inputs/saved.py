@@ -50,21 +50,23 @@ def opened(file: str | Path | Upload) -> Iterator[bytes]:
         raise UcerfError(f"cannot read {file}: {cause}") from error
 
 
-def readings(name: str, content: bytes) -> Iterable[Rows]:
+def readings(name: str, content: bytes, encoding: str | None) -> Iterable[Rows]:
     """Each way in which the file might hold the table: one a sheet, or one a separator."""
     if content.startswith(b"PK\x03\x04"):
         return _sheets(name, content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UcerfError(f"{name} is an old or locked Excel file. Save it as .xlsx or .csv.")
-    text = decode(content)
+    text = decode(content, encoding)
     if re.match(r"\s*(\[\s*)?\{", text):
         return [_flat(json_records(name, text))]
     return (_delimited(name, text, separator) for separator in ",;\t|")
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, encoding: str | None) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if encoding:
+        text = content.decode(encoding)
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = content.decode("utf-16")
     elif b"\0" in content[:2]:
         text = content.decode("utf-16-be" if content[0] == 0 else "utf-16-le")

@@ -14,9 +14,9 @@ REQUIRED = ["pair", "group", "option", "logprob|prob", "correct"]
 ROUNDING = 1e-6  # other tools' sure answers can come out a hair above probability 1
 
 
-def read_scores(source: Source) -> pd.DataFrame:
+def read_scores(source: Source, encoding: str | None = None) -> pd.DataFrame:
     """Read a scores file or DataFrame, and refuse it if anything is wrong."""
-    table = read_table(source, REQUIRED)
+    table = read_table(source, REQUIRED, encoding)
     return checked_scores(table if isinstance(source, pd.DataFrame) else unguard(table))
 
 

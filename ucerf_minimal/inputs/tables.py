@@ -22,19 +22,23 @@ HEADER_SEARCH = 30  # rows of title and notes that may stand above the header
 MOST_COLUMNS = 1000
 
 
-def read_table(source: Source, required: Sequence[str]) -> pd.DataFrame:
+def read_table(
+    source: Source, required: Sequence[str], encoding: str | None = None
+) -> pd.DataFrame:
     """Read a file or a DataFrame. An entry of `required` may list alternatives: "logprob|prob"."""
-    table, problems = parse_table(source, required)
+    table, problems = parse_table(source, required, encoding)
     refuse(problems)
     return table
 
 
-def parse_table(source: Source, required: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+def parse_table(
+    source: Source, required: Sequence[str], encoding: str | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """The rows that could be read, and a problem for each that could not."""
     if isinstance(source, pd.DataFrame):
         return _table("the table", [enumerate(_cells(source))], required)
     with opened(source) as content:
-        return _table(str(source), readings(str(source), content), required)
+        return _table(str(source), readings(str(source), content, encoding), required)
 
 
 def blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -42,6 +42,7 @@ def score(
     quantise: str | None = None,
     worker: tuple[int, int] = (0, 1),
     progress: bool = True,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Ask a model about every sentence, and return the scores table: one row an option.
 
@@ -62,6 +63,7 @@ def score(
         worker: (number from 0, count), to score only a share of the run in `out`. The worker that
             finishes the run gets its scores, and the others an empty table.
         progress: show a bar with the time left.
+        encoding: of a pairs file, such as "cp1250"; by default it is detected.
 
     >>> score("baseline:coin", "starter", limit=1)["logprob"].to_numpy().round(2)
     array([-0.69, -0.69, -0.69, -0.69])
@@ -78,7 +80,7 @@ def score(
     if reasoning_tokens < 1 or (per and limit is None):
         raise UcerfError("reasoning tokens must be at least 1, and `per` needs a limit")
 
-    pairs = datasets.load_pairs(data, need_options=task != "pronoun")
+    pairs = datasets.load_pairs(data, need_options=task != "pronoun", encoding=encoding)
     if subset and (pairs := pairs[pairs["subset"] == subset]).empty:
         raise UcerfError(f"{name} has no pairs in the subset {subset!r}")
     available = pairs["pair"].nunique()
