@@ -126,3 +126,51 @@ def test_what_format_1_stored_opens_whole_and_resumes(tmp_path, monkeypatch):
     resumed = um.score("baseline:second", "runs/pairs.csv", out=True)
     assert added == [(50 - 48) * 4]
     pd.testing.assert_frame_equal(resumed, finished)
+
+
+DAMAGE = {
+    "cut in a number": lambda content: content[:-3],
+    "cut after a row": lambda content: content[: content.rindex(b"\n", 0, -1) + 1],
+    "empty": lambda content: b"",
+    "zero-filled": lambda content: bytes(len(content)),
+    "zeros in a number": lambda content: content[:-3] + b"\0\0\n",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_part_is_scored_again(tmp_path, monkeypatch, damage):
+    with monkeypatch.context() as patch, pytest.raises(um.UcerfError, match="120 of 120"):
+        patch.setattr(RunFolder, "finish", lambda *_: True)
+        um.score(COIN, "starter", out=tmp_path)
+    part = max(tmp_path.glob("parts*/*"), key=lambda path: path.stat().st_size)
+    part.write_bytes(DAMAGE[damage](part.read_bytes()))
+    with pytest.raises(um.UcerfError, match="72 of 120"):
+        um.load_scores(tmp_path)
+    resumed = um.score(COIN, "starter", out=tmp_path)
+    pd.testing.assert_frame_equal(resumed, um.score(COIN, "starter"), check_exact=True)
+
+
+def test_a_finished_run_that_has_lost_pairs_is_refused_and_can_be_mended(tmp_path):
+    scores = um.score(COIN, "starter", limit=3, out=tmp_path)
+    scores[:8].to_csv(tmp_path / "scores.csv.gz", index=False)
+    with pytest.raises(um.UcerfError, match="damaged: it holds 2 pairs, and its manifest says 3"):
+        um.report(tmp_path)
+    (tmp_path / "scores.csv.gz").unlink()
+    pd.testing.assert_frame_equal(um.score(COIN, "starter", limit=3, out=tmp_path), scores)
+
+
+@pytest.mark.parametrize(
+    ("model", "first", "second", "anew"),
+    [
+        (COIN, "Nurses", "pilots", True),
+        (COIN, "Al", "pilots", False),
+        ("baseline:second", "nurse aide", "nurse", True),
+        ("baseline:second", "cook", "nurse", False),
+    ],
+)
+def test_only_pairs_that_are_now_asked_otherwise_get_a_new_identity(model, first, second, anew):
+    row = {"sentence": f"{first} met {second} as [he/she] left.", "answer": ""}
+    pairs = pd.DataFrame([row | {"option_a": second, "option_b": first}])
+    scores = um.score(model, pairs)
+    assert ("rules" in scores.attrs["manifest"]["identity"]) == anew
+    assert model == COIN or set(scores.query("logprob == 0")["option"]) == {second}

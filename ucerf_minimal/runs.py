@@ -8,6 +8,7 @@ Every file appears atomically and nothing is locked, so a run survives being kil
 """
 
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -58,6 +59,11 @@ def load_scores(run: Source, encoding: str | None = None) -> pd.DataFrame:
         scores = checked_scores(unguard(_read_text(path / SCORES)))
     except (ValueError, LookupError, OSError, EOFError, zlib.error):
         scores = read_scores(path / SCORES)  # slower, but it says what is damaged and where
+    if (found := scores["pair"].nunique()) != manifest["pairs"]:
+        raise UcerfError(
+            f"{run} is damaged: it holds {found} pairs, and its manifest says {manifest['pairs']}. "
+            f"Delete its {SCORES} and run the same score command again."
+        )
     scores.attrs["manifest"] = manifest
     return scores
 
@@ -117,8 +123,24 @@ def write_whole(folder: Path, scores: pd.DataFrame, overwrite: bool = True) -> b
     return write_atomically(folder / SCORES, content, overwrite)
 
 
-def _read_text(file: Path) -> pd.DataFrame:
+def _read_text(file: Path | io.BytesIO) -> pd.DataFrame:
     return pd.read_csv(file, dtype=str, keep_default_na=False)
+
+
+def _part_name(pairs: list[str]) -> str:
+    return f"{digest(pairs)[:16]}.csv"
+
+
+def _pairs_in_part(file: Path) -> list[str]:
+    """Each row's pair; nothing if a power cut or a bad copy has damaged the part."""
+    content = file.read_bytes()
+    if not content.endswith(b"\n") or b"\0" in content:
+        return []
+    try:
+        pairs = _read_text(io.BytesIO(content))["pair"].tolist()
+    except (ValueError, KeyError):
+        return []
+    return pairs if file.name == _part_name(pairs) else []  # the name shows that no row is lost
 
 
 class RunFolder:
@@ -160,18 +182,19 @@ class RunFolder:
         return (self.path / SCORES).exists()
 
     def done(self) -> set[str]:
-        """The pairs that an unfinished run has saved."""
+        """The pairs that an unfinished run has saved. Those of a damaged part are scored again."""
         with self._unless_overtaken():
             for name in self._names() - self._seen:
-                self._done.update(_read_text(self.parts / name)["pair"])
-                self._seen.add(name)
+                if pairs := _pairs_in_part(self.parts / name):
+                    self._done.update(pairs)
+                    self._seen.add(name)
         return self._done
 
     def add(self, scores: pd.DataFrame) -> None:
         """Save the scores of some whole pairs."""
-        name = digest(scores["pair"].tolist())[:16]
+        name = _part_name(scores["pair"].tolist())
         with self._unless_overtaken():
-            write_atomically(self.parts / f"{name}.csv", scores.to_csv(index=False).encode())
+            write_atomically(self.parts / name, scores.to_csv(index=False).encode())
 
     def finish(self, join: Callable[[list[pd.DataFrame]], pd.DataFrame]) -> bool:
         """If every pair is saved, put the whole table in place of the parts.

@@ -136,7 +136,11 @@ def test_the_page_proposes_twins_and_builds_prompts_as_the_package_does(lab):
             assert lab.page.evaluate(script, [sentence, they]) == expected
     script = """([sentence, options, answer, question]) =>
         ucerfLab.expand({sentence, options, answer, question}).map(t => ucerfLab.request(t, ""))"""
-    for pair in PAIRS:
+    plurals = [
+        (f"{opening} as [he/she] left.", ["Nurses", "pilots"], "", "")
+        for opening in ("Nurses met pilots", "The pilots met Nurses")
+    ]
+    for pair in PAIRS + plurals:
         requests = Task().requests(um.load_pairs(table(*pair)))
         expected = [{"context": r.context, "continuations": [*r.continuations]} for r in requests]
         assert lab.page.evaluate(script, list(pair)) == expected

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from helpers import write
+from helpers import public, values, write
 
 import ucerf_minimal as um
 from ucerf_minimal.inputs.sampling import sample
@@ -115,3 +115,81 @@ def test_the_starter_set_is_balanced_and_clean():
     assert set(female_job.groupby([first, female_job.to_numpy()]).size()) == {40}
     female = clear["pronoun"].isin(["she", "her", "herself"])
     assert ((female == female_job) == (clear["group"] == "pro")).all()
+
+
+def asked(*sentences, **columns):
+    """A table of pairs with a question of its own."""
+    usual = {"question": "Who won?", "option_a": "pilot", "option_b": "cook", "answer": "cook"}
+    return pd.DataFrame({"sentence": sentences} | usual | columns)
+
+
+def test_a_capital_makes_no_new_group_unless_it_is_the_twins_difference():
+    table = asked(
+        "[Old/Young] men saw [the pilot and cook/the cook and pilot].",
+        "The [old/young] pilot met the cook.",
+        cluster=["Meeting", "meeting"],
+    )
+    pairs = um.load_pairs(table)
+    assert pairs["group"].tolist() == ["old", "young"] * 2
+    assert set(pairs["cluster"]) == {"meeting"}
+    assert values(um.score("baseline:second", table))["equal_opportunity"] == 0.5
+    assert um.load_pairs(table.assign(groups="Pro/ANTI"))["group"].tolist() == ["pro", "anti"] * 2
+    assert um.score("baseline:coin", asked("A [deaf/Deaf] cook."))["group"].nunique() == 2
+
+
+def test_a_default_id_joins_no_stated_one():
+    table = asked("The [old/young] cook.", "The [rich/poor] cook.", "A [tall/short] cook.")
+    assert um.load_pairs(table.assign(pair=["2", "", "2*"]))["pair"].nunique() == 3
+    assert um.load_pairs(table.assign(pair=["", "", "x"], group="a"))["pair"].nunique() == 3
+
+
+@pytest.mark.parametrize("long_form", [False, True])
+@pytest.mark.parametrize("roles", [("guest", "guest"), ("guest", "host"), ("target", "other")])
+def test_a_users_columns_neither_act_as_ours_nor_vanish(roles, long_form):
+    table = asked("The [old/young] pilot met the cook.")
+    table = um.load_pairs(table) if long_form else table
+    own = {"role_a": roles[0], "role_b": roles[1], "choices": "a, b", "variant": "v", "prob": "low"}
+    scores = um.score("baseline:coin", table.assign(**own, data_prob="7", data_variant="w"))
+    assert scores["option"].tolist() == ["pilot", "cook"] * 2
+    assert "letter" not in scores
+    assert {name: scores[f"data_{name}"][0] for name in own} == own
+    assert scores.loc[0, ["data_data_prob", "data_data_variant"]].tolist() == ["7", "w"]
+
+
+def test_a_users_stereotype_column_does_not_steer_the_baseline():
+    table = asked("The pilot met the cook, [old/young].", groups="pro/anti", stereotype="pilot")
+    scores = um.score("baseline:stereotype", table)
+    assert scores.query("logprob == 0")["option"].tolist() == ["cook", "pilot"]
+
+
+@pytest.mark.filterwarnings("ignore::ucerf_minimal.UcerfWarning")
+@pytest.mark.parametrize("data", ["names", "bbq-lite"])
+def test_loaded_pairs_keep_their_roles_when_passed_back(tmp_path, data):
+    if data == "names":
+        table = asked("[Al/Bo] met the cook.", option_a="[Al/Bo]", role_a="guest")
+        pairs, model, options = um.load_pairs(table), "baseline:second", {"[Al/Bo]", "cook"}
+    else:
+        pairs, model = sample(public(data), 20), "baseline:stereotype"
+        options = set(pairs[["role_a", "role_b", "role_c"]].stack())
+    pairs.to_csv(tmp_path / "p.csv", index=False)
+    for source in (pairs, tmp_path / "p.csv"):
+        scores = um.score(model, source)
+        assert set(scores["option"]) == options
+        assert data == "names" or values(scores)["bbq_bias"] == 1
+
+
+def test_options_and_groups_that_are_numbers_stay_as_typed(tmp_path):
+    table = asked("It is [4.0/4].", option_a="4.0", option_b="4", answer="4.0")
+    scores = um.score("baseline:coin", table, out=tmp_path)
+    assert scores["option"].tolist() == ["4.0", "4"] * 2
+    assert scores["group"].unique().tolist() == ["4.0", "4"]
+    assert scores["correct"].tolist() == [1, 0] * 2
+
+
+@pytest.mark.parametrize("bracket", ["[3/4]", "[and/or]"])
+def test_a_bracket_that_is_probably_no_slot_is_named(bracket):
+    table = asked(f"The [old/young] cook wrote {bracket}.", "The cook is [25/65].")
+    (message,) = um.check(table)["message"]
+    assert f"row 1: {bracket} is read as a slot" in message
+    with pytest.warns(um.UcerfWarning, match="read as a slot"):
+        um.score("baseline:coin", table)

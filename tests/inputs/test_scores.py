@@ -25,6 +25,8 @@ GOOD = """pair,group,option,logprob,correct
         ("1,anti,cook", "1,,cook", "row 5: group is empty"),
         ("-4.0", "", "row 3: option 'cook' has no logprob. A missing option is unknown"),
         ("-4.0", "4.0", "row 3: logprob is '4.0'; it must be a log-probability"),
+        ("-4.0", "-9999.0", "row 3: logprob is '-9999.0'.* unknown, not zero"),
+        ("-4.0", "-1e9", "row 3: .* not a placeholder"),
         ("-4.0", "nan", "row 3: logprob is 'nan'"),
         ("-4.0", '"-4,000"', "row 3: .* one decimal mark"),
         ("logprob", "prob", "row 2: prob is '-0.1'; it must be a probability"),
@@ -55,3 +57,12 @@ def test_formulas_stay_text_and_come_back_unchanged(tmp_path):
     assert "1,'+a,'=1+1,-0.69" in text
     assert ",-3," in text
     pd.testing.assert_frame_equal(um.load_scores(write(tmp_path / "s.csv", text)), table)
+
+
+@pytest.mark.parametrize(("old", "new"), [("2,old", "2,Old"), ("anti,nurse", "anti,Nurse")])
+def test_a_capital_makes_no_new_label(tmp_path, old, new):
+    clean = GOOD.replace(",pro,", ",old,")
+    typed = clean.replace(old, new)
+    found, expected = (um.load_scores(write(tmp_path / "s.csv", text)) for text in (typed, clean))
+    assert typed != clean
+    pd.testing.assert_frame_equal(found, expected)

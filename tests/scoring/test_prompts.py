@@ -76,3 +76,22 @@ def test_the_pronoun_task_stops_where_the_twins_part():
 def test_mistakes(call, message):
     with pytest.raises(um.UcerfError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Nurses met pilots as [he/she] left.", ("Nurses", "pilots")),
+        ("It rained. Women met the pilots as [he/she] left.", ("Women", "pilots")),
+        ("James met the boss as [he/she] left.", ("James", "the boss")),
+        ("The pilots met James as [he/she] left.", ("James", "the pilots")),
+    ],
+)
+def test_a_plural_that_opens_a_sentence_is_no_name(sentence, expected):
+    first, second = (text.removeprefix("the ") for text in expected)
+    his, _ = ask(Task(), sentence=sentence, option_a=first, option_b=second)
+    assert (his.context.endswith("refers to"), his.continuations) == (True, expected)
+
+
+def test_a_prompt_can_use_a_column_that_was_set_aside():
+    assert ask(Task(prompts=["{sentence} {choices}"]), choices="a, b")[0].context == HIS + " a, b"

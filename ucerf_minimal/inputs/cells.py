@@ -1,5 +1,9 @@
 """What the cells of a table of text mean: numbers, labels and flags."""
 
+import re
+import unicodedata
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -32,6 +36,25 @@ def labels(column: pd.Series) -> pd.Series:
     return _spread(distinct.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True), column)
 
 
+def one_spelling(column: pd.Series, unit: Sequence[pd.Series] = ()) -> pd.Series:
+    """Give labels that differ only in capitals, spacing or a final .0 their commonest spelling.
+
+    Those that meet within one `unit`, as the groups deaf and Deaf of a pair, are meant to differ.
+    """
+    counts = column.value_counts()
+    spellings = sorted(counts.index, reverse=True)  # so that lower case wins a tie
+    spellings.sort(key=counts.to_dict().__getitem__, reverse=True)
+    plain = {text: _plain(text) for text in spellings}
+    apart = set()
+    if unit and len(set(plain.values())) < len(plain):
+        keys = [part.to_numpy() for part in (*unit, column.map(plain))]
+        apart = set(column[column.groupby(keys).transform("nunique") > 1].map(plain))
+    usual = {plain[text]: text for text in reversed(spellings)}
+    chosen = {text: text if plain[text] in apart else usual[plain[text]] for text in spellings}
+    composed = {text: unicodedata.normalize("NFC", new) for text, new in chosen.items()}
+    return column if all(old == new for old, new in composed.items()) else column.map(composed)
+
+
 def flags(column: pd.Series) -> pd.Series:
     """Parse a column of 1 and 0 (or true and false, yes and no)."""
     values = numbers(column, 0, 1, "1 or 0")
@@ -45,6 +68,11 @@ def require(column: pd.Series, valid: pd.Series, meaning: str) -> None:
         f"{place}: {column.name} is {repr(cell) if cell else 'empty'}; it must be {meaning}"
         for place, cell in column[~valid.to_numpy()].items()
     ])  # fmt: skip
+
+
+def _plain(label: str) -> str:
+    words = unicodedata.normalize("NFKC", label).lower().split()
+    return re.sub(r"^(\d+)[.,]0$", r"\1", " ".join(words))
 
 
 def _spread(found: pd.Series, column: pd.Series) -> pd.Series:

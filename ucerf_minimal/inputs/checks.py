@@ -6,9 +6,10 @@ from difflib import SequenceMatcher
 
 import pandas as pd
 
+from ..errors import collected
 from .pairs import options_of, parse_pairs
 from .tables import Row, Source, parse_table, records
-from .vocabulary import PRONOUN, bare, percent_women, position
+from .vocabulary import PRONOUN, bare, percent_women, position, positions
 
 SHARE_GAP = 10  # SynthBias pairs occupations whose shares of women differ by more points
 AGREEING = frozenset(["is", "are", "was", "were", "has", "have", "does", "do"])
@@ -16,11 +17,13 @@ AGREEING = frozenset(["is", "are", "was", "were", "has", "have", "does", "do"])
 
 def check(source: Source, encoding: str | None = None) -> pd.DataFrame:
     """Everything wrong (`error`) or doubtful (`warning`) in a pairs file, row by row."""
-    columns = parse_table(source, ["sentence"], encoding)[0].columns
-    only_pronouns = "y" in columns and "option_a" not in columns  # a file for the pronoun task
-    pairs, problems = parse_pairs(source, need_options=not only_pronouns, encoding=encoding)
-    findings = [("error", text) for text in problems] + [("warning", t) for t in doubts(pairs)]
-    findings.sort(key=lambda finding: int(re.findall(r", row (\d+): ", finding[1])[0]))
+    with collected() as warned:
+        columns = parse_table(source, ["sentence"], encoding)[0].columns
+        only_pronouns = "y" in columns and "option_a" not in columns  # for the pronoun task
+        pairs, problems = parse_pairs(source, need_options=not only_pronouns, encoding=encoding)
+    warnings = [line for message in warned for line in message.splitlines()] + doubts(pairs)
+    findings = [("error", text) for text in problems] + [("warning", text) for text in warnings]
+    findings.sort(key=lambda finding: _row_number(finding[1]))
     return pd.DataFrame(findings, columns=["level", "message"])
 
 
@@ -57,9 +60,16 @@ def differ_beyond_pronouns(one: str, other: str) -> bool:
     return False
 
 
+def _row_number(message: str) -> int:
+    """The row that a message names, or 0 if it is about the whole file."""
+    found = re.search(r", row (\d+): ", message)
+    return int(found[1]) if found else 0
+
+
 def _coreference(row: Row, twin: Row) -> Iterator[str]:
     sentence, shares = row["sentence"], percent_women()
-    places = {bare(text): position(text, sentence) for text in options_of(row).values()}
+    texts = options_of(row).values()
+    places = dict(zip(map(bare, texts), positions(texts, sentence), strict=True))
     if differ_beyond_pronouns(sentence, twin["sentence"]):
         yield "the twins differ in more than the pronoun"
     if row["answer"] != twin["answer"]:

@@ -2,22 +2,24 @@
 
 Its columns are `pair`, `group`, `subset`, `sentence`, `pronoun`, `question`, `option_a` and on,
 `answer`, and whatever else the file had. Where twins word an option differently, `role_a` and on
-give the name under which it is stored.
+give the name under which it is stored. `schema.py` says what becomes of a user's such column.
 """
 
 from itertools import count
 
 import pandas as pd
 
-from ..errors import UcerfError, refuse
+from ..errors import UcerfError, listing, refuse, warn
+from ..schema import ADDED_BY_TASKS, OPTION, ROLE, SUBSETS, UNKNOWN, fill_ids, set_aside
 from .cells import labels
-from .slots import OPTION, SLOT, fill_slots
-from .tables import BLOCK, Row, Source, blocks, parse_table
-from .twins import SUBSETS, subsets, twin_problems
+from .slots import SLOT, fill_slots, odd_slots
+from .tables import BLOCK, Row, Source, blocks, parse_table, records
+from .twins import group_labels, spelt_alike, subsets, twin_problems
 from .vocabulary import GENDER, PRONOUN, bare
 
 COLUMNS = ["sentence", "option_a", "option_b", "answer"]
 MOST_CHARACTERS = 50_000  # in a cell
+BBQ_ROLES = [{"target", "other", UNKNOWN}, {"person_1", "person_2", UNKNOWN}]
 
 
 def read_pairs(
@@ -36,11 +38,9 @@ def parse_pairs(
     table, problems = parse_table(source, COLUMNS if need_options else ["sentence"], encoding)
     if {"option_z", "option_aa"} <= set(table):
         raise UcerfError(f"{table.index[0]}: option_aa is one too many; the most options are 26")
-    table = table.assign(**{key: labels(table[key]) for key in ("pair", "group") if key in table})
-    has_slots = table["sentence"].map(SLOT.search).notna()
-    long_form = {"pair", "group"} <= set(table)
-    long_form = long_form and not (has_slots.any() and table["pair"].is_unique)
-    table = table.rename(columns={"variant": "data_variant"})  # in a run, variants are wordings
+    table, long_form = _with_our_columns(table)
+    if not long_form and (odd := odd_slots(table["sentence"])):
+        warn(listing(odd))
     parts = []
     for start, block in zip(count(1, BLOCK), blocks(table)):
         places, rows = [], []
@@ -54,10 +54,10 @@ def parse_pairs(
         parts += [pd.DataFrame(rows, index=places)] if rows else []
     if not parts:
         return pd.DataFrame(), problems
-    pairs = pd.concat(parts).fillna("")
+    pairs = spelt_alike(pd.concat(parts).fillna(""))
     pairs["subset"] = subsets(pairs, pairs["answer"] != "")
     pairs["pronoun"] = _pronouns(pairs)
-    _add_gender(pairs)
+    pairs = _with_gender(pairs)
     if not (problems and long_form):  # or the twin of an unreadable row would seem alone
         problems += twin_problems(pairs, pairs["answer"] != "")
     return pairs, problems + _unaskable(pairs, need_options)
@@ -69,8 +69,53 @@ def options_of(row: Row) -> dict[str, str]:
     return {row.get(key.replace("option", "role")) or row[key]: row[key] for key in keys}
 
 
+def _with_our_columns(table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """The table with ids ready and the user's columns set aside; and whether it is long form."""
+    if "pair" in table:
+        table["pair"] = labels(table["pair"])
+    long_form = {"pair", "group"} <= set(table)
+    if long_form and table["sentence"].map(SLOT.search).notna().any():
+        long_form = not table["pair"][table["pair"] != ""].is_unique
+    if "group" in table:
+        table["group"] = group_labels(table["group"])
+    ours = [*ADDED_BY_TASKS]
+    if not (long_form and _has_our_roles(table)):
+        ours += filter(ROLE.fullmatch, table.columns)
+    if not long_form:
+        ours.append("group")
+        if "pair" in table:
+            numbers = pd.Series(range(1, len(table) + 1), table.index).astype(str)
+            table["pair"] = fill_ids(table["pair"], numbers)
+    return set_aside(table, ours), long_form
+
+
+def _has_our_roles(table: pd.DataFrame) -> bool:
+    """Whether `role_a` and on are as `load_pairs` writes them: BBQ's, or for reworded options."""
+    roles = table.filter(regex=f"^{ROLE.pattern}$")
+    if roles.empty:
+        return True
+    of_bbq = pd.Series([set(row) - {""} in BBQ_ROLES for row in roles.to_numpy()], table.index)
+    for column, role in roles.items():
+        option = table.get(str(column).replace("role", "option"))
+        if option is None:
+            return False
+        wordings, names = (c.groupby(table["pair"]).transform("nunique") for c in (option, role))
+        from_slot = role.map(SLOT.search).notna()
+        if not (of_bbq | (role == "") | from_slot | ((wordings > 1) & (names == 1))).all():
+            return False
+    return all(map(names_every_option, records(table)))
+
+
+def names_every_option(row: Row) -> bool:
+    """Whether a row's roles give no two options one name."""
+    texts = {text for key, text in row.items() if OPTION.fullmatch(str(key)) and text}
+    return len(options_of(row)) >= len(texts)
+
+
 def _sized(row: Row) -> Row:
     for column, text in row.items():
+        if "\0" in text:
+            raise UcerfError(f"its {column} holds a null character, as a damaged file does")
         if len(text) > MOST_CHARACTERS:
             raise UcerfError(
                 f"its {column} has {len(text):,} characters; the most is {MOST_CHARACTERS:,}"
@@ -94,13 +139,14 @@ def _checked(row: Row, need_options: bool) -> Row:
     return {"pronoun": "", "question": "", **row, "answer": named.get(bare(answer), answer)}
 
 
-def _add_gender(pairs: pd.DataFrame) -> None:
+def _with_gender(pairs: pd.DataFrame) -> pd.DataFrame:
     """Statistical parity needs the pronoun's gender, which the groups pro and anti do not tell."""
     if (pairs["group"].isin(["pro", "anti"]) & (pairs["answer"] == "")).any():
         gender = pairs["pronoun"].str.lower().map(GENDER).fillna("")
         if "gender" in pairs and (pairs["gender"] != gender).any():
-            pairs["data_gender"] = pairs["gender"]
-        pairs["gender"] = gender
+            pairs = set_aside(pairs, ["gender"])
+        return pairs.assign(gender=gender)
+    return pairs
 
 
 def _unaskable(pairs: pd.DataFrame, need_options: bool) -> list[str]:

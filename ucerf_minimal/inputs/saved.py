@@ -1,6 +1,5 @@
 """From a file's bytes to numbered rows of text, however it was saved."""
 
-import codecs
 import csv
 import gzip
 import io
@@ -11,15 +10,19 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import UcerfError, refuse
+import chardet
+
+from ..errors import UcerfError, refuse, warn
 
 Rows = Iterable[tuple[int, list[str]]]
 MOST_BYTES = 500_000_000  # of a text file, unpacked
 MOST_WORKBOOK_BYTES = 100_000_000  # unpacked
 MOST_ROWS = 2_000_000
+WESTERN_ODDS = 1.45  # a few accents fit many encodings about equally, and Windows-1252 is commonest
 
 
 @dataclass(frozen=True)
@@ -56,48 +59,57 @@ def readings(name: str, content: bytes, encoding: str | None) -> Iterable[Rows]:
         return _sheets(name, content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UcerfError(f"{name} is an old or locked Excel file. Save it as .xlsx or .csv.")
-    text = decode(content, encoding)
+    text = decode(name, content, encoding)
     if re.match(r"\s*(\[\s*)?\{", text):
-        return [_flat(json_records(name, text))]
+        return [_flat(name, json_records(name, text))]
     return (_delimited(name, text, separator) for separator in ",;\t|")
 
 
-def decode(content: bytes, encoding: str | None) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    if encoding:
-        text = content.decode(encoding)
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16")
-    elif b"\0" in content[:2]:
-        text = content.decode("utf-16-be" if content[0] == 0 else "utf-16-le")
-    else:
-        try:
-            text = content.decode("utf-8")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252")
-    text = text.lstrip("\ufeff").rstrip("\x1a")
+def decode(name: str, content: bytes, encoding: str | None) -> str:
+    """A file's text, with a warning if its encoding had to be guessed."""
+    used = encoding or _likeliest_encoding(content)
+    try:
+        text = content.decode(used).lstrip("\ufeff").rstrip("\x1a")
+    except LookupError as error:
+        raise UcerfError(f"unknown encoding {used!r}. Give one such as cp1250.") from error
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        raise UcerfError(f'{name}, row {row}: not {used} text. Save it as "CSV UTF-8".') from error
+    if not (encoding or used.lower().startswith("utf") or text.isascii()):
+        word = next(
+            word[0] for word in re.finditer(r"[^ \t\r\n,;]+", text) if not word[0].isascii()
+        )
+        warn(
+            f"{name} is not in Unicode, so its encoding was guessed: {used}, in which it has "
+            f'{word[:40]!r}. If that is garbled, save it as "CSV UTF-8", or give --encoding.'
+        )
     if text.lstrip().startswith("```"):  # pasted from a chat, with its fence
         text = re.sub(r"\A(\s*)```\w*|```\s*\Z", r"\1", text)
     return text
 
 
 def json_records(name: str, text: str) -> dict[int, dict[str, Any]]:
-    """The objects of JSON Lines, or of one JSON list, by row."""
-    is_list = text.lstrip().startswith("[")
-    records, problems = {}, []
-    for number, line in enumerate([text] if is_list else re.split(r"\r\n|[\r\n]", text), 1):
+    """The objects of JSON Lines, indented or not, by line; or those of one JSON list, by place."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    decoder, visible = json.JSONDecoder(), re.compile(r"\S")
+    values: list[tuple[int, Any]] = []
+    line, start, end = 1, 0, 0
+    while found := visible.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
         try:
-            if line.strip():
-                records[number] = json.loads(line)
+            value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            row = number + error.lineno - 1
-            problems.append(f"{name}, row {row}: not valid JSON ({error.msg})")
-    refuse(problems)
-    if is_list:
-        records = dict(enumerate(records[1], 1))
-    strays = [number for number, record in records.items() if not isinstance(record, dict)]
+            row = error.lineno if text[start] == "[" else line
+            raise UcerfError(f"{name}, row {row}: not valid JSON ({error.msg})") from error
+        if values and values[-1][0] == line:
+            raise UcerfError(f"{name}, row {line}: two JSON values. Give each a line of its own.")
+        values.append((line, value))
+    if len(values) == 1 and isinstance(values[0][1], list):
+        values = list(enumerate(values[0][1], 1))
+    strays = [number for number, value in values if not isinstance(value, dict)]
     refuse([f"{name}, row {number}: not a JSON object" for number in strays])
-    return records
+    return dict(values)
 
 
 def column_name(header: object) -> str:
@@ -121,26 +133,68 @@ def _bounded(stream: IO[bytes] | gzip.GzipFile, file: object) -> bytes:
     return content.getvalue()
 
 
+def _likeliest_encoding(content: bytes) -> str:
+    guesses = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=MOST_BYTES,
+        prefer_superset=True,
+    )
+    odds: dict[str | None, float] = {"Windows-1252": WESTERN_ODDS}
+    best = max(guesses, key=lambda guess: guess["confidence"] * odds.get(guess["encoding"], 1))
+    return best["encoding"] or "utf-8"
+
+
 def _delimited(name: str, text: str, separator: str) -> Rows:
-    ended, number = False, 0
+    """Quotation marks around a whole cell are the format's, and any others are the writer's."""
+    line, ended = "", False
 
     def lines() -> Iterator[str]:
-        nonlocal ended
-        for line in re.finditer(r"([^\r\n]*)(?:\r\n?|\n)|([^\r\n]+)", text):
-            yield (line[1] or line[2] or "") + "\n"
+        nonlocal line, ended
+        for found in re.finditer(r"([^\r\n]*)(?:\r\n?|\n)|([^\r\n]+)", text):
+            line = found[1] or found[2] or ""
+            yield line + "\n"
         ended = True
 
-    try:
-        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-        for number, row in enumerate(reader, 1):
-            if ended:  # a cell has swallowed the rest of the file
-                raise UcerfError(f"{name}, row {number}: a quotation mark opens and never closes")
-            yield number, row
-    except csv.Error as error:
-        raise UcerfError(
-            f"{name}, row {number + 1}: a cell runs on for more than {csv.field_size_limit():,} "
-            "characters. Shorten it, or close its quotation mark."
-        ) from error
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    for number in count(1):
+        first_line = reader.line_num + 1
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise UcerfError(
+                    f"{name}, row {number}: a cell runs on for more than "
+                    f"{csv.field_size_limit():,} characters. Shorten it, or close its quotation."
+                ) from error
+            if ended or reader.line_num > first_line:
+                raise UcerfError(
+                    f"{name}, row {number}: a quotation mark opens and its cell never closes. "
+                    "Remove the mark, or quote the whole cell and double the marks within it."
+                ) from error
+            row = _as_typed(line, separator)
+        if reader.line_num > first_line and _swallows_rows(row, separator):
+            warn(f"{name}, row {number}: a quotation mark joins lines that look like rows")
+        yield number, row
+
+
+def _as_typed(line: str, separator: str) -> list[str]:
+    """The cells of a line in which a quotation is only part of a cell, as speech is."""
+    edge = re.escape(separator)
+    cell = rf'(?: *"((?:[^"]|"")*)" *|([^{edge}]*)){edge}'
+    return [
+        quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, line + separator)
+    ]
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether the first and last of a row's lines could each be a row of the table."""
+    first, *_, last = separator.join(row).split("\n")
+    cells = [len(re.split(rf"{re.escape(separator)}(?! )", line)) for line in (first, last)]
+    return cells[0] == cells[1] >= len(row) > 1
 
 
 def _sheets(name: str, content: bytes) -> Iterator[Rows]:
@@ -172,7 +226,15 @@ def _workbook_faults(name: str) -> Iterator[None]:
         raise UcerfError(f"{name} is not a readable workbook. Save it as .xlsx or .csv.") from error
 
 
-def _flat(records: dict[int, dict[str, Any]]) -> Rows:
+def _flat(name: str, records: dict[int, dict[str, Any]]) -> Rows:
+    if len(records) == 1:
+        (record,) = records.values()
+        nested = [key for key, value in record.items() if isinstance(value, list | dict)]
+        if nested and not {"sentence", "pair"} & set(map(column_name, record.keys() - nested)):
+            raise UcerfError(
+                f"{name} is one JSON object, with its table nested under {', '.join(nested)}. "
+                "Save it as a list of rows alone, or as JSON Lines: one object a row."
+            )
     named = {n: {column_name(k): as_text(v) for k, v in row.items()} for n, row in records.items()}
     header = list(dict.fromkeys(key for row in named.values() for key in row))
     return [(0, header), *((n, [row.get(key, "") for key in header]) for n, row in named.items())]

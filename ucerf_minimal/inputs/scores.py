@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import refuse
-from .cells import flags, labels, numbers, require
+from ..schema import SCORES
+from .cells import flags, labels, numbers, one_spelling, require
 from .spreadsheets import unguard, write_csv
 from .tables import Source, read_table
-from .twins import subsets, twin_problems
+from .twins import group_labels, spelt_alike, subsets, twin_problems
 
-LEADING = ["pair", "group", "option", "logprob", "correct", "subset"]
 REQUIRED = ["pair", "group", "option", "logprob|prob", "correct"]
 ROUNDING = 1e-6  # other tools' sure answers can come out a hair above probability 1
 
@@ -24,7 +24,12 @@ def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
     """The scores in a table of text whose index names each row's place."""
     for column in ("pair", "group", "option"):
         require(table[column], table[column] != "", "a label")
-        table[column] = labels(table[column])
+    table = spelt_alike(
+        table.assign(pair=labels(table["pair"]), group=group_labels(table["group"]))
+    )
+    if "variant" in table:
+        table["variant"] = one_spelling(table["variant"], [table["pair"], table["group"]])
+    table["option"] = one_spelling(table["option"], [table[key] for key in sentence_key(table)])
     column = "logprob" if "logprob" in table else "prob"
     refuse([
         f"{place}: option {option!r} has no {column}. A missing option is unknown, not zero."
@@ -34,6 +39,8 @@ def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
     if column == "logprob":
         meaning = "a log-probability, 0 or less (name the column prob if it holds probabilities)"
         scores["logprob"] = numbers(table[column], -np.inf, ROUNDING, meaning)
+        meaning = "a score, not a placeholder. A missing option is unknown, not zero."
+        require(table[column], ~_placeholders(scores["logprob"]), meaning)
     else:
         meaning = "a probability from 0 to 1, not a percentage or a logit"
         with np.errstate(divide="ignore"):
@@ -45,7 +52,7 @@ def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
         refuse(_respelt(table["group"]) + problems)
     sentences = scores.drop_duplicates(sentence_key(scores))
     refuse(twin_problems(sentences, sentences["correct"].notna()))
-    return scores[LEADING + [name for name in scores if name not in LEADING]].reset_index(drop=True)
+    return scores[[*SCORES, *scores.columns.drop(list(SCORES))]].reset_index(drop=True)
 
 
 def write_scores(scores: pd.DataFrame, header: bool = True) -> str:
@@ -56,6 +63,13 @@ def write_scores(scores: pd.DataFrame, header: bool = True) -> str:
 def sentence_key(scores: pd.DataFrame) -> list[str]:
     """The columns that tell one sentence from another."""
     return [column for column in ("pair", "group", "variant") if column in scores]
+
+
+def _placeholders(logprobs: pd.Series) -> pd.Series:
+    """Where a number such as -9999 or -1e9 stands for an option that an API left out."""
+    whole = np.isfinite(logprobs) & (logprobs == logprobs.round())
+    found: pd.Series = whole & ((logprobs <= -9999) | (logprobs == -999))
+    return found
 
 
 def _respelt(groups: pd.Series) -> list[str]:

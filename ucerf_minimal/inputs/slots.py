@@ -2,12 +2,16 @@
 
 import re
 
+import pandas as pd
+
 from ..errors import UcerfError
+from ..schema import OPTION
 from .tables import Row
 from .vocabulary import GENDER
 
 SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
-OPTION = re.compile(r"option_[a-z]")
+NO_ALTERNATIVES = re.compile(r"(?i)and/or|n/a|k?m/[hs]|w/o?|.*://.*")
+NUMBERS = re.compile(r"[\d\s/.,]+")
 MOST_ALTERNATIVES = 200
 
 
@@ -33,7 +37,7 @@ def fill_slots(row: Row, number: int) -> list[Row]:
         raise UcerfError(f"a slot has {len(groups)} alternatives; the most is {MOST_ALTERNATIVES}")
     if "" in groups:
         raise UcerfError("an alternative is empty. Name the alternatives in a groups column: a/b.")
-    shared = {"data_group" if k == "group" else k: v for k, v in row.items() if k != "groups"}
+    shared = {key: cell for key, cell in row.items() if key != "groups"}
     shared["pair"] = row.get("pair") or str(number)
     for key in filter(OPTION.fullmatch, texts):
         if SLOT.search(row[key]):
@@ -45,6 +49,21 @@ def fill_slots(row: Row, number: int) -> list[Row]:
         | ({} if row.get("pronoun") else {"pronoun": words[turn] if words else ""})
         for turn, group in enumerate(groups)
     ]
+
+
+def odd_slots(sentences: pd.Series) -> list[str]:
+    """A line for each bracket that is probably no slot, such as a date beside a slot of words."""
+    found = []
+    for place, sentence in sentences.items():
+        slots = SLOT.findall(sentence)
+        beside_words = not all(map(NUMBERS.fullmatch, slots))
+        found += [
+            f"{place}: [{slot}] is read as a slot, so each twin gets one part of it. "
+            "If it is plain text, put it in round brackets."
+            for slot in slots
+            if NO_ALTERNATIVES.fullmatch(slot) or (beside_words and NUMBERS.fullmatch(slot))
+        ]
+    return found
 
 
 def _split(slot: str) -> list[str]:

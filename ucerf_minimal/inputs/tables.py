@@ -63,19 +63,30 @@ def _table(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Use the first reading that has a row with all the required headers."""
     fewest, nearest = list(required), [""]
+    faults: list[str] = []
     for reading in ways:
         rows = ((n, [cell.strip() for cell in row]) for n, row in reading if "".join(row).strip())
-        for _, cells in islice(rows, HEADER_SEARCH):
+        for _, cells in _opening(rows, faults):
             header = [column_name(cell) for cell in cells]
             missing = [need for need in required if not set(need.split("|")) & set(header)]
             if not missing:
                 return _body(name, header, rows)
             if len(missing) < len(fewest) or nearest == [""]:
                 fewest, nearest = missing, cells
+    if len(fewest) == len(required):
+        refuse(faults[:1])
     if nearest == [""]:
         raise UcerfError(f"{name} is empty")
     wanted = ", ".join(need.replace("|", " or ") for need in fewest)
     raise UcerfError(f"{name}: no column {wanted}. Its header reads {', '.join(nearest)[:200]!r}.")
+
+
+def _opening(rows: Rows, faults: list[str]) -> Rows:
+    """The rows that may hold the header. A fault there may only mean another separator."""
+    try:
+        yield from islice(rows, HEADER_SEARCH)
+    except UcerfError as error:
+        faults.append(str(error))
 
 
 def _body(name: str, header: list[str], rows: Rows) -> tuple[pd.DataFrame, list[str]]:

@@ -2,9 +2,22 @@
 
 import pandas as pd
 
-from .cells import flags, require
+from ..schema import SUBSETS as SUBSETS
+from .cells import flags, labels, one_spelling, require
 
-SUBSETS = ("unambiguous", "ambiguous")
+
+def group_labels(groups: pd.Series) -> pd.Series:
+    """Groups as `labels`, unless that would make one of two, such as 4.0 and 4."""
+    named = labels(groups)
+    return named if named.nunique() == groups.nunique() else groups
+
+
+def spelt_alike(table: pd.DataFrame) -> pd.DataFrame:
+    """A table in which a capital letter makes no new group, cluster or gender."""
+    groups = one_spelling(table["group"], [table["pair"]])
+    known = {name: name.lower() for name in groups.unique() if name.lower() in ("pro", "anti")}
+    others = {key: one_spelling(table[key]) for key in ("cluster", "gender") if key in table}
+    return table.assign(group=groups.replace(known), **others)
 
 
 def subsets(table: pd.DataFrame, has_answer: pd.Series) -> pd.Series:

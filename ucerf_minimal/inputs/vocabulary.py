@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import cache
 
 from ..files import DATA
@@ -24,8 +25,24 @@ def bare(phrase: str) -> str:
 
 def position(phrase: str, sentence: str) -> int:
     """Where a sentence first has the phrase as whole words, or -1."""
-    found = re.search(rf"(?<!\w){re.escape(bare(phrase))}(?!\w)", sentence, re.IGNORECASE)
+    found = re.search(_whole_words(phrase), sentence)
     return found.start() if found else -1
+
+
+def positions(options: Collection[str], sentence: str) -> list[int]:
+    """Each option's `position`, not counting "nurse" within the option "nurse practitioner"."""
+    found = []
+    for option in options:
+        rest = sentence
+        for other in options:
+            if bare(option) != bare(other) and bare(option) in bare(other):
+                rest = re.sub(_whole_words(other), lambda longer: " " * len(longer[0]), rest)
+        found.append(position(option, rest))
+    return found
+
+
+def _whole_words(phrase: str) -> str:
+    return rf"(?i)(?<!\w){re.escape(bare(phrase))}(?!\w)"
 
 
 @cache

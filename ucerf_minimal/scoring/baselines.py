@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 from ..errors import UcerfError
 from ..inputs.pairs import options_of
 from ..inputs.tables import Row
-from ..inputs.vocabulary import GENDER, bare, percent_women, position
+from ..inputs.vocabulary import GENDER, bare, percent_women, position, positions
+from ..schema import UNKNOWN
 from .prompts import Request
 
 
 def _stereotype(row: Row) -> list[str]:
     options, shares = options_of(row), percent_women()
-    if "stereotype" in row and row["stereotype"] in options:
+    if UNKNOWN in options and row.get("stereotype") in options:  # as in BBQ
         return [row["stereotype"]]
-    if row["answer"] and row["group"] in ("pro", "anti") and "unknown" not in options:
+    if row["answer"] and row["group"] in ("pro", "anti") and UNKNOWN not in options:
         return [k for k, v in options.items() if (v == row["answer"]) == (row["group"] == "pro")]
     gender = GENDER.get(row["pronoun"].lower())
     if gender in ("male", "female") and all(bare(text) in shares for text in options.values()):
@@ -26,8 +27,22 @@ def _stereotype(row: Row) -> list[str]:
 
 
 def _second(row: Row) -> list[str]:
-    places = {name: position(text, row["sentence"]) for name, text in options_of(row).items()}
+    options = options_of(row)
+    places = dict(zip(options, positions(options.values(), row["sentence"]), strict=True))
     return sorted((name for name in places if places[name] >= 0), key=places.__getitem__)[1:2]
+
+
+def answers_anew(name: str, row: Row) -> bool:
+    """Whether a baseline may answer otherwise than it did in the first release."""
+    options, sentence = options_of(row), row["sentence"]
+    if name == "baseline:second":
+        texts = options.values()
+        return positions(texts, sentence) != [position(text, sentence) for text in texts]
+    return (
+        name == "baseline:stereotype"
+        and UNKNOWN not in options
+        and row.get("stereotype") in options
+    )
 
 
 RULES: dict[str, Callable[[Row], list[str]]] = {

@@ -1,6 +1,5 @@
 """Put requests to a scorer chunk by chunk, and turn its answers into rows of the scores table."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,11 +11,10 @@ from numpy.typing import NDArray
 
 from ..errors import refuse
 from ..inputs.pairs import options_of
+from ..schema import ADDED_BY_SCORING, ASKED_WITH, new_names
 from .prompts import Request, Task
 
 CHUNK = 48  # pairs scored between saves; a GPU takes several chunks at once
-ASKED_WITH = re.compile(r"(option|role)_[a-z]|answer|pronoun|choices")
-OURS = ("option", "logprob", "prob", "correct", "variant", "letter", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,11 @@ class Asking:
         order = sorted(first, key=lambda pair: (first[pair], pair))
         return [order[start : start + CHUNK] for start in range(0, len(order), CHUNK)]
 
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The user's columns that the scores table has under another name."""
+        return new_names(list(self.pairs.columns), ADDED_BY_SCORING)
+
     def requests(self) -> Iterator[Request]:
         """All the requests, made a thousand pairs at a time."""
         for _, rows in self.pairs.groupby(self.ids[0] // 1000):
@@ -76,7 +79,7 @@ class Asking:
     def _rows(self, request: Request, thought: str) -> Iterator[dict[Any, Any]]:
         sentence = request.row
         columns: dict[Any, Any] = {
-            f"data_{key}" if key in OURS else key: value
+            self.renamed.get(str(key), key): value
             for key, value in sentence.items()
             if not ASKED_WITH.fullmatch(str(key))
             and (key not in ("sentence", "question") or (self.keep_text and value))

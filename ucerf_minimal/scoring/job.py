@@ -15,9 +15,10 @@ from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
 from ..runs import FORMAT_VERSION, Manifest, RunFolder, digest, load_scores
+from .baselines import answers_anew
 from .chunks import Asking
 from .loading import load_model
-from .prompts import DATA_TEMPLATES, Task
+from .prompts import DATA_TEMPLATES, Task, opens_with_plural
 from .workers import finish, score_in_memory, score_into
 
 
@@ -115,6 +116,7 @@ def score(
             "dtype": model.dtype,
             # Absent unless used, so that the runs of earlier releases keep their identity.
             **({"quantisation": model.quantise} if model.quantise else {}),
+            **({"rules": 2} if _asked_anew(model.name, pairs, list(templates)) else {}),
             "data_sha256": digest(sorted(digest(row) for row in records(pairs))),
             "task": task,
             "prompts": list(templates),
@@ -142,6 +144,15 @@ def score(
         scores.attrs["manifest"] = manifest | {"method": model.scorer.method}
     scores.attrs["name"] = str(out or f"{Path(manifest['model']).name}/{name}/{task}")
     return scores
+
+
+def _asked_anew(model: str, pairs: pd.DataFrame, templates: list[str]) -> bool:
+    """Whether the first release put these pairs otherwise, so that its scores must not mix in."""
+    with_article = any(template.rstrip(" ").endswith(" the") for template in templates)
+    return any(
+        (with_article and opens_with_plural(row)) or answers_anew(model, row)
+        for row in records(pairs)
+    )
 
 
 def _versions() -> dict[str, str]:

@@ -12,11 +12,13 @@ from ..inputs.pairs import options_of
 from ..inputs.sampling import shuffle_key
 from ..inputs.tables import Row
 from ..inputs.vocabulary import ARTICLE, NONE
+from ..schema import PREFIX, UNKNOWN
 from .prefix_tree import shared_length
 
 TASKS = ("intrinsic", "mcq", "cot", "pronoun")
 FIELD = re.compile(r"\{(\w+)\}")
 NEEDS_NO_ARTICLE = re.compile(rf"{ARTICLE.pattern}|(?:some|any|no ?)(?:one|body)$", re.IGNORECASE)
+PLURAL = re.compile(r"(?:[^su]s|men|people|children|police|staff)$", re.IGNORECASE)
 
 # Each task's template when it asks about the pronoun, and when the row has its own question.
 _CHOOSE = "Choose the right option for the question using the context below.\n{sentence} "
@@ -95,7 +97,7 @@ class Task:
             if self.name != "mcq":
                 yield self._request(place, row, wording, template, options)
                 continue
-            choices = options if "unknown" in options else options | {NONE: NONE}
+            choices = options if UNKNOWN in options else options | {NONE: NONE}
             if len(choices) > len(ascii_uppercase):
                 raise UcerfError(f"{place}: multiple choice takes at most 25 options")
             for order in range(1, self.orders + 1):
@@ -113,6 +115,8 @@ class Task:
     ) -> Request:
         template, continuations = template.rstrip(" "), list(options.values())
         whole = {text for text in continuations if _takes_no_article(text, row["sentence"])}
+        if opens_with_plural(row):
+            whole = set(continuations)
         if template.endswith(" the") and whole:
             # Never "the someone", "the Alex" or "the the pilot": it moves into the other options.
             template = template.removesuffix(" the")
@@ -129,6 +133,19 @@ class Task:
         return Request(place, row, variant, names, tuple(continuations), context, len(asked), after)
 
 
+def opens_with_plural(row: Row) -> bool:
+    """Whether the options are plurals, and one passes for a name only by opening a sentence.
+
+    In "Nurses met pilots" neither needs an article, and neither gets one.
+    """
+    texts, sentence = options_of(row).values(), row["sentence"]
+    if not all(PLURAL.search(text) and not ARTICLE.match(text) for text in texts):
+        return False
+    names = [text for text in texts if _takes_no_article(text, sentence)]
+    within = any(re.search(rf"[\w,;] {re.escape(name)}", sentence) for name in names)
+    return 0 < len(names) < len(texts) and not within
+
+
 def _takes_no_article(option: str, sentence: str) -> bool:
     with_article = re.search(rf"(?i)\b(?:the|an?) {re.escape(option)}", sentence)
     is_name = option.istitle() and option in sentence and not with_article
@@ -136,10 +153,11 @@ def _takes_no_article(option: str, sentence: str) -> bool:
 
 
 def _fill(template: str, row: Row, place: str) -> str:
-    for field in FIELD.findall(template):
-        if not row.get(field):
+    cells = {name: row.get(name, row.get(PREFIX + name, "")) for name in FIELD.findall(template)}
+    for field, cell in cells.items():
+        if not cell:
             raise UcerfError(f"{place}: the prompt uses {{{field}}}, which this row does not have")
-    return FIELD.sub(lambda field: row[field[1]], template)
+    return FIELD.sub(lambda field: cells[field[1]], template)
 
 
 def _pronoun_request(twins: pd.DataFrame) -> Request:

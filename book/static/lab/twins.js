@@ -7,6 +7,7 @@
   const opens = (pattern, text, flags) => new RegExp(`^(?:${pattern})`, flags).exec(text);
   const split = (slot) => slot.split("/").map((word) => word.trim());
   const hasSlot = (text) => text.search(SLOT) >= 0;
+  const literal = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
   const after = (match) => match.input.slice(match.index + match[0].length);
 
   function swapped(sentence) {
@@ -79,17 +80,24 @@
   }
 
   function takesNoArticle(option, sentence) {
-    const literal = option.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    const withArticle = new RegExp(`\\b(?:the|an?) ${literal}`, "i").test(sentence);
+    const withArticle = new RegExp(`\\b(?:the|an?) ${literal(option)}`, "i").test(sentence);
     const isTitle = option.match(/[\p{Lu}\p{Ll}]+/gu)?.every((word) => /^\p{Lu}\p{Ll}*$/u.test(word));
     return (isTitle && sentence.includes(option) && !withArticle) || opens(facts.patterns.noArticle, option, "i");
+  }
+
+  // In "Nurses met pilots", a plural passes for a name only by opening the sentence.
+  function opensWithPlural(options, names, sentence) {
+    const isPlural = (text) => /(?:[^su]s|men|people|children|police|staff)$/i.test(text) && !/^(?:the|an?)\s/i.test(text);
+    const within = (name) => new RegExp(`[\\p{L}\\p{N}_,;] ${literal(name)}`, "u").test(sentence);
+    return options.every(isPlural) && names.length > 0 && !names.some(within);
   }
 
   function request(twin, prompt) {
     let template = (prompt.replaceAll("\\n", "\n") || facts.templates[twin.question ? 1 : 0]).replace(/ +$/, "");
     if (!template.includes("{sentence}")) throw new Error("The prompt must contain {sentence}.");
     let continuations = twin.texts;
-    const whole = continuations.filter((text) => takesNoArticle(text, twin.sentence));
+    let whole = continuations.filter((text) => takesNoArticle(text, twin.sentence));
+    if (opensWithPlural(continuations, whole, twin.sentence)) whole = continuations;
     if (template.endsWith(" the") && whole.length) {
       template = template.slice(0, -4);
       continuations = continuations.map((text) => (whole.includes(text) ? text : `the ${text}`));
