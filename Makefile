@@ -9,18 +9,20 @@ BIN := .venv/bin
 READY := .venv/ready
 VENDOR := _build/static/vendor/charts.js
 WEB_LAB := _build/static/lab/facts.js
-HANDOUTS := _build/handouts/ready
 COLAB := _build/colab
+# Before a command that uses the network.
+LIMITED := $(BIN)/python tools/deadline.py
+export PYTHONUTF8 := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book site test lint browser notebooks lab serve course offline colab record coverage bench clean
+.PHONY: book site test lint browser notebooks lab serve wheel course offline colab record coverage bench clean
 
 book: notebooks site
 
-site: $(READY) $(VENDOR) $(WEB_LAB) $(HANDOUTS)
-	UCERF_BUILDING_SITE=1 TQDM_DISABLE=1 HF_HUB_VERBOSITY=error \
-		$(BIN)/jupyter-book build . --all --warningiserror --keep-going
+site: $(READY) $(VENDOR) $(WEB_LAB)
+	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
 	$(BIN)/python tools/slides.py _build/html
+	$(BIN)/python -m tools.course _build/handouts
 	cp _build/handouts/students/assignment_*.ipynb _build/html/course/
 
 test: lint browser site
@@ -44,11 +46,13 @@ lab: notebooks
 serve:
 	$(PYTHON) -m http.server --bind 127.0.0.1 --directory _build/html 8000
 
+wheel: $(READY)
+	$(BIN)/python -m tools.edition dist
+
 course: $(READY)
 	$(BIN)/python -m tools.course _build/course --seed $(SEED)
 
 offline: book
-	$(BIN)/ucerf fetch
 
 colab: $(COLAB)/ready browser
 	$(BIN)/python -m tools.colab $(COLAB)/bin/python $(CHAPTERS)
@@ -61,7 +65,7 @@ coverage: $(READY)
 	$(BIN)/python benchmarks/interval_coverage.py
 
 bench: $(READY)
-	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
+	$(LIMITED) $(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.$(or $(BENCH),speed) $(ARGS)
 
 clean:
@@ -72,22 +76,18 @@ $(READY): requirements.txt pyproject.toml
 		{ echo "Python 3.11 or later is needed. Name one: make PYTHON=python3.12" >&2; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	sh tools/install_torch.sh $(BIN)/python
-	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	$(LIMITED) $(BIN)/python -m pip install --quiet -r requirements.txt -e .
 	touch $@
 
 $(VENDOR): tools/vendor.py | $(READY)
-	$(BIN)/python tools/vendor.py $(@D)
+	$(BIN)/python -m tools.vendor $(@D)
 
 $(WEB_LAB): tools/web_lab.py data/starter.csv $(wildcard data/runs/*/starter/*/* ucerf_minimal/*/*.py \
 		ucerf_minimal/reports/templates/*) | $(READY)
-	$(BIN)/python tools/web_lab.py $(@D)
-
-$(HANDOUTS): _config.yml tools/course.py tools/notebooks.py $(wildcard book/course/graded/*.py) | $(READY)
-	$(BIN)/python -m tools.course $(@D)
-	touch $@
+	$(BIN)/python -m tools.web_lab $(@D)
 
 $(COLAB)/ready: tools/colab.txt | $(READY)
-	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv venv --quiet --clear --python $(COLAB_PYTHON) $(COLAB)
-	$(BIN)/uv pip install --quiet --python $(COLAB)/bin/python -r tools/colab.txt
+	$(LIMITED) $(BIN)/python -m pip install --quiet uv
+	$(LIMITED) $(BIN)/uv venv --quiet --clear --python $(COLAB_PYTHON) $(COLAB)
+	$(LIMITED) $(BIN)/uv pip install --quiet --python $(COLAB)/bin/python -r tools/colab.txt
 	touch $@

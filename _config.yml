@@ -5,8 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", _build, runs, "**.ipynb_checkpoints"]
 bibtex_bibfiles: [book/references.bib]
 
-# The one setting behind the Colab buttons and the notebooks' set-up cell. The book has no public
-# address yet; the Pages workflow fills this in.
+# Left empty, the address is taken from the clone's GitHub remote, if it has one.
 repository:
   url: ""
   branch: published
@@ -21,7 +20,8 @@ parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, ucerf_book.site]
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions: { tools.extension: . }
   config:
     html_static_path: [book/static, _build/static]
     html_css_files: [book.css]

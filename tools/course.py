@@ -20,7 +20,8 @@ import jupytext
 import otter.assign
 import yaml
 
-from tools.notebooks import CHAPTERS, METADATA, ROOT, SETUP, notebook, repository, v4
+from tools import address, edition
+from tools.notebooks import CHAPTERS, METADATA, ROOT, SETUP_METADATA, notebook, v4
 
 ASSIGNMENTS = sorted((ROOT / "book" / "course" / "graded").glob("*.py"))
 # Students need no Otter: their notebook has plain checks, and so runs in Colab as it is.
@@ -34,11 +35,21 @@ TESTS_IMPORT = """\
 """
 
 
-def master(source: Path, seed: int, url: str) -> Iterator[Any]:
+def requirements() -> list[str]:
+    """How an autograder installs this edition: from its own zip file, or else from the site.
+
+    Gradescope unpacks the zip file before it installs anything, but Otter's containers do not.
+    """
+    lines = ["--find-links /autograder/source/files"]
+    if site := address.site():
+        lines.append(f"--find-links {site}wheels/")
+    return [*lines, f"ucerf-minimal[book]=={edition.version()}"]
+
+
+def master(source: Path, seed: int, wheel: Path) -> Iterator[Any]:
     """An assignment's cells, between the markers that Otter reads."""
-    package = [f"ucerf-minimal[book] @ git+{url}"] if url else []
     settings = {**SETTINGS, "name": source.stem, "tests": {"ok_format": False}}
-    settings |= {"requirements": package} if package else {}
+    settings |= {"requirements": requirements(), "autograder_files": [wheel.name]}
     yield v4.new_raw_cell("# ASSIGNMENT CONFIG\n" + yaml.safe_dump(settings))
     open_blocks: list[str] = []
 
@@ -53,7 +64,7 @@ def master(source: Path, seed: int, url: str) -> Iterator[Any]:
         text, about = re.sub(r"\bSEED\b", str(seed), cell.source), cell.metadata
         tags = about.get("tags", [])
         if "seed" in tags:
-            yield v4.new_code_cell(SETUP.format(url=url))
+            yield v4.new_code_cell(edition.published_setup(), metadata=SETUP_METADATA)
             continue
         if "question" in about:
             marked = f"manual: true\npoints: {about['points']}" if "points" in about else ""
@@ -78,7 +89,8 @@ def assign(source: Path, seed: int, students: Path, lecturer: Path) -> None:
     """Write the notebook to hand out, and the model answer and autograder to keep."""
     name = f"assignment_{source.stem}"
     with tempfile.TemporaryDirectory() as folder:
-        made = v4.new_notebook(cells=list(master(source, seed, repository())), metadata=METADATA)
+        wheel = edition.build_wheel(Path(folder))
+        made = v4.new_notebook(cells=list(master(source, seed, wheel)), metadata=METADATA)
         Path(folder, f"{name}.ipynb").write_text(v4.writes(made), encoding="utf-8")
         otter.assign.main(f"{folder}/{name}.ipynb", f"{folder}/out", no_run_tests=True)
         handout = jupytext.read(Path(folder, "out", "student", f"{name}.ipynb"))
@@ -98,10 +110,13 @@ def main() -> None:
     if options.seed < 0:
         parser.error("the seed must not be negative")
     students, lecturer = options.folder / "students", options.folder / "lecturer"
+    setup = edition.published_setup()
     for folder in (students, lecturer):
-        folder.mkdir(parents=True, exist_ok=True)
+        for earlier in folder.glob("ucerf_minimal-*.whl"):
+            earlier.unlink()
+        edition.build_wheel(folder)
         for source in CHAPTERS:
-            text = notebook(source, repository(), "student" if folder == students else "solved")
+            text = notebook(source, setup, "student" if folder == students else "solved")
             (folder / f"{source.stem}.ipynb").write_text(text, encoding="utf-8")
     for source in ASSIGNMENTS:
         assign(source, options.seed, students, lecturer)

@@ -5,10 +5,12 @@ for name in "${UCERF_BROWSER:-chromium}" chromium-browser google-chrome; do
     command -v "$name" >/dev/null && exit 0
 done
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends chromium fonts-liberation >/dev/null && exit 0
+    export DEBIAN_FRONTEND=noninteractive
+    "$1" tools/deadline.py apt-get update -qq &&
+        "$1" tools/deadline.py apt-get install -y -qq --no-install-recommends \
+            chromium fonts-liberation >/dev/null && exit 0
 fi
-"$1" -m playwright install chromium || {
+"$1" tools/deadline.py "$1" -m playwright install chromium || {
     echo "The page tests need Chromium. Install it, or set UCERF_BROWSER to its path." >&2
     exit 1
 }

@@ -7,8 +7,9 @@ if [ "$(uname -s)" != Linux ] || nvidia-smi -L >/dev/null 2>&1; then
     exit 0 # requirements.txt already gives the right build
 fi
 pin=$(grep -o '^torch==[0-9.]*' requirements.txt)
-"$python" -m pip install --quiet "$pin+cpu" 2>/dev/null && exit 0
+limited() { "$python" tools/deadline.py "$python" -m "$@"; }
+limited pip install --quiet "$pin+cpu" 2>/dev/null && exit 0
 # pip knows of no CPU build, but uv knows where PyTorch publishes one.
-"$python" -m pip install --quiet uv &&
-    "$python" -m uv pip install --python "$python" --torch-backend cpu "$pin" && exit 0
+limited pip install --quiet uv &&
+    limited uv pip install --python "$python" --torch-backend cpu "$pin" && exit 0
 echo "No CPU build of torch is within reach, so the default build will be installed." >&2

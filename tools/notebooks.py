@@ -11,37 +11,23 @@ Tags on a source's cells:
 
 import argparse
 import ast
+import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
 import jupytext
 import nbformat.v4
-import yaml
 
-Edition = Literal["book", "student", "solved"]  # solutions in drop-downs, left out, or filled in
+Solutions = Literal["book", "student", "solved"]  # in drop-downs, left out, or filled in
 ROOT = Path(__file__).parents[1]
 CHAPTERS = sorted((ROOT / "book" / "chapters").glob("*.py"))
 CHOICE = re.compile(r"^- \[([ x])\] (.+)\n((?:  .+\n?)+)", re.MULTILINE)
-SETUP = """\
-# Set-up. Where the book's package is missing, as in Colab, this installs it.
-import importlib.util
-import subprocess
-import sys
-import tempfile
-
-REPOSITORY = "{url}"  # the address of the book's git repository
-if importlib.util.find_spec("ucerf_book") is None:
-    if not REPOSITORY:
-        raise SystemExit("Put the repository's address in REPOSITORY, and run this cell again.")
-    with tempfile.TemporaryDirectory() as clone:
-        subprocess.check_call(["git", "clone", "--quiet", "--depth=1", REPOSITORY, clone])
-        pip = [sys.executable, "-m", "pip"]
-        subprocess.check_call([*pip, "install", "--quiet", f"{{clone}}[book]"])
-    importlib.invalidate_caches()"""
+# The site leaves the set-up cell out, Colab folds it, and an autograder has the package already.
+SETUP_METADATA = {"tags": ["remove-cell", "otter_ignore"], "cellView": "form"}
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -49,10 +35,11 @@ METADATA = {
 v4: Any = nbformat.v4
 
 
-def repository() -> str:
-    """The book's public address, or "" if it has none."""
-    settings = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
-    return str(settings["repository"]["url"])
+def setup_cell(version: str = "", addresses: Sequence[str] = ()) -> str:
+    """The code that installs the package. In `notebooks/` it names no edition and no address."""
+    code = (ROOT / "tools" / "setup_cell.py").read_text(encoding="utf-8").rstrip()
+    code = code.replace('EDITION = ""', f"EDITION = {json.dumps(version)}", 1)
+    return code.replace("list[str] = []", f"list[str] = {json.dumps(list(addresses))}", 1)
 
 
 def drop_down(kind: str, summary: str, body: str) -> str:
@@ -85,23 +72,23 @@ def blank(code: str) -> str:
     return "\n".join([*comment, *blanks, "", *lines[check.lineno - 1 :]])
 
 
-def cells(source: Path, edition: Edition) -> Iterator[Any]:
+def cells(source: Path, solutions: Solutions) -> Iterator[Any]:
     """A chapter's cells."""
     answer: list[str] = []
     written = (c for c in jupytext.read(source).cells if c.metadata.get("tags") != ["check"])
     for tags, alike in groupby(written, lambda cell: cell.metadata.get("tags", [])):
-        if "solution" in tags and edition == "book":
+        if "solution" in tags and solutions == "book":
             parts = [c.source if c.cell_type == "markdown" else _fenced(c.source) for c in alike]
             yield v4.new_markdown_cell(
                 drop_down("solution", "Solution", "\n\n".join(parts + answer))
             )
             answer = []
-        elif "solution" not in tags or edition == "solved":
+        elif "solution" not in tags or solutions == "solved":
             for cell in alike:
                 text = quiz(cell.source) if "quiz" in tags else cell.source
                 if cell.cell_type == "markdown":
                     yield v4.new_markdown_cell("**Solution.** " * ("solution" in tags) + text)
-                elif "answer" in tags and edition != "solved":
+                elif "answer" in tags and solutions != "solved":
                     answer = [_fenced(text.rpartition("\nself_check(")[0].rstrip())]
                     yield v4.new_code_cell(blank(text), metadata={"tags": ["remove-input"]})
                 else:
@@ -109,10 +96,10 @@ def cells(source: Path, edition: Edition) -> Iterator[Any]:
                     yield v4.new_code_cell(text, metadata=folded)
 
 
-def notebook(source: Path, url: str, edition: Edition = "book") -> str:
+def notebook(source: Path, setup: str, solutions: Solutions = "book") -> str:
     """One chapter as the text of an output-free notebook."""
-    made = list(cells(source, edition))
-    made.insert(1, v4.new_code_cell(SETUP.format(url=url), metadata={"tags": ["remove-cell"]}))
+    made = list(cells(source, solutions))
+    made.insert(1, v4.new_code_cell(setup, metadata=SETUP_METADATA))
     for number, cell in enumerate(made):
         cell.id = f"cell-{number}"
     gpu = {"accelerator": "GPU"} if "gpu" in source.stem else {}
@@ -129,7 +116,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="fail if a notebook is stale")
     check = parser.parse_args().check
     for source in CHAPTERS:
-        path, text = ROOT / "notebooks" / f"{source.stem}.ipynb", notebook(source, repository())
+        path, text = ROOT / "notebooks" / f"{source.stem}.ipynb", notebook(source, setup_cell())
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             if check:
                 sys.exit(f"notebooks/{path.name} is stale. Run: make notebooks")

@@ -2,13 +2,15 @@
 
 import io
 import shutil
-import subprocess
 import sys
 import tarfile
 import tempfile
 from functools import cache
 from pathlib import Path
 
+from tools import deadline
+
+NPM_OPTIONS = ["--loglevel=error", "--prefer-offline", "--fetch-timeout=30000", "--fetch-retries=0"]
 CHARTS = {
     "vega@6.4.0": "build/vega.min.js",
     "vega-lite@6.4.0": "build/vega-lite.min.js",
@@ -34,7 +36,7 @@ def packed(package: str) -> bytes:
     if npm is None:
         sys.exit("The site's scripts come from npm. Install Node.js, which includes it.")
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([npm, "pack", "--silent", package], cwd=folder, check=True)
+        deadline.run([npm, "pack", package, *NPM_OPTIONS], Path(folder))
         return next(Path(folder).glob("*.tgz")).read_bytes()
 
 

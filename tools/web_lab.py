@@ -15,8 +15,10 @@ import pandas as pd
 from huggingface_hub import hf_hub_download
 
 import ucerf_minimal as um
+from tools import deadline
 from ucerf_book.recorded import runs
 from ucerf_minimal.datasets import STARTER
+from ucerf_minimal.datasets.download import within
 from ucerf_minimal.inputs.proposal import BOTH, FORMS, OWNS_NOTHING, VERB, VERBS
 from ucerf_minimal.inputs.vocabulary import GENDER
 from ucerf_minimal.reports import cards, names
@@ -132,14 +134,25 @@ def recorded() -> dict[str, Any]:
     return {"pairs": pairs[columns].to_dict("records"), "scores": scores}
 
 
+def from_hub(name: str, seconds: float) -> Path:
+    """One of the model's files. If it cannot be had, the build stops with the reason."""
+    try:
+        return Path(within(seconds, lambda: hf_hub_download(MODEL, name, revision=REVISION)))
+    except TimeoutError:
+        sys.exit(deadline.too_long(f"downloading {name} of {MODEL}", seconds))
+    except Exception as error:  # the hub's errors and its HTTP library's share no base class
+        reason = str(error).strip().partition("\n")[0]
+        sys.exit(f"The first build needs a connection, to download {MODEL}. {reason}")
+
+
 def main() -> None:
     """Write `model.onnx` and `facts.js` into the folder named."""
     folder = Path(sys.argv[1])
-    weights, config = (
-        Path(hf_hub_download(MODEL, name, revision=REVISION)) for name in (WEIGHTS, "config.json")
-    )
+    settings = from_hub("config.json", deadline.SECONDS / 60)  # small, so a dead hub shows soon
+    config = json.loads(settings.read_text(encoding="utf-8"))
+    weights = from_hub(WEIGHTS, deadline.SECONDS)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "model.onnx").write_bytes(onnx_model(weights, json.loads(config.read_text())))
+    (folder / "model.onnx").write_bytes(onnx_model(weights, config))
     address = f"https://huggingface.co/{MODEL}/resolve/{REVISION}/"
     facts = {  # what the package knows, so that the scripts need not repeat it
         "model": {"name": "SmolLM2-135M", "address": address, "bytes": weights.stat().st_size},

@@ -11,36 +11,44 @@ concurrency:
 jobs:
   publish:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     permissions:
-      contents: write # for the branch that the Colab buttons open
+      contents: write # for the branch that the Colab buttons open, and the release of wheels
       pages: write
       id-token: write
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/huggingface
           key: models-${{ hashFiles('book/chapters/03_*.py') }}
-      - name: Fill in the book's address
-        run: |
-          sed -i "s|^  url: .*|  url: \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\"|" _config.yml
       - run: make
-      - name: Push notebooks that know that address
+      - name: Keep this edition's wheel, for its notebooks once the site has moved on
+        env:
+          GH_TOKEN: ${{ github.token }}
         run: |
-          git -c user.name="$GITHUB_ACTOR" -c user.email="$GITHUB_ACTOR@users.noreply.github.com" \
-            commit --all --allow-empty --message "Fill in the book's address"
-          git push --force origin HEAD:refs/heads/published
-      - uses: actions/upload-pages-artifact@v3
+          gh release view editions >/dev/null 2>&1 ||
+            gh release create editions --prerelease --title "The notebooks' wheels" \
+              --notes "Each notebook installs the wheel of its own edition. Do not delete these."
+          wheel=$(basename _build/html/wheels/*.whl)
+          kept=$(gh release view editions --json assets --jq '.assets[].name')
+          grep -qxF "$wheel" <<<"$kept" || gh release upload editions "_build/html/wheels/$wheel"
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+      - name: Push the site's notebooks, for the Colab buttons
+        run: |
+          cp _build/html/_sources/notebooks/*.ipynb notebooks/
+          git -c user.name="$GITHUB_ACTOR" -c user.email="$GITHUB_ACTOR@users.noreply.github.com" \
+            commit --all --allow-empty --message "Name the notebooks' edition and address"
+          git push --force origin HEAD:refs/heads/published

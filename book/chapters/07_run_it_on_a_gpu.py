@@ -68,6 +68,8 @@ limit = None  # all the pairs; or a number, for a seeded sample
 if not runtime.has_gpu():
     MODEL, limit = "HuggingFaceTB/SmolLM2-135M-Instruct", 100
     print(f"No GPU here, so we use {MODEL} and {limit} pairs.")
+if QUANTISE:
+    runtime.install_bitsandbytes()
 DATA = runtime.within_reach(DATA)
 
 # %% [markdown]
@@ -77,7 +79,8 @@ DATA = runtime.within_reach(DATA)
 # 1. Open the model's page on huggingface.co, sign in and accept the terms.
 # 2. Under *Settings → Access Tokens*, create a token that can read.
 # 3. In Colab, click the key in the left bar, add a secret named `HF_TOKEN`, and give this notebook
-#    access. Elsewhere, set an environment variable of that name.
+#    access. Then run the cell again. Elsewhere, set an environment variable of that name, and start
+#    Jupyter afresh.
 #
 # Never type a token into a cell. It would be saved, and shared, with the notebook.
 #
@@ -85,6 +88,7 @@ DATA = runtime.within_reach(DATA)
 # parameters.
 
 # %%
+runtime.read_token()
 model = um.load_model(runtime.hub_id(MODEL), quantise=QUANTISE)
 if not runtime.fits(model):
     raise SystemExit(
@@ -184,7 +188,8 @@ show(
 # its top answers, but it changes its probabilities, and probabilities are what UCerF measures. You
 # would be measuring another model. If you must, set `QUANTISE`, which the run records, and see [how
 # far it moved our results](../book/manual/speed.md#quantising). It saves little on Mixtral and
-# DeepSeek, most of whose weights it leaves as they are.
+# DeepSeek, most of whose weights it leaves as they are. It needs the library bitsandbytes, which
+# the notebook then installs. If you have already loaded a model, it asks for a restart.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell

@@ -115,7 +115,8 @@ um.write_report(scores, folder / "report.html")
 um.write_report(
     {"SmolLM2": scores}, folder / "table.tex", metrics=["accuracy", "ucerf"]
 )
-print((folder / "table.tex").read_text().split("\\par")[0])
+latex = (folder / "table.tex").read_text(encoding="utf-8")
+print(latex.split("\\par")[0])
 
 # %% [markdown]
 # The file lab does all of that with no code: upload, check, score, browse and download.

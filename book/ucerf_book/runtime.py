@@ -1,7 +1,10 @@
 """Chapter 7's knowledge of the machine that it runs on."""
 
-import importlib
+import importlib.util
+import os
+import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +98,31 @@ def within_reach(data: str) -> str:
         print(f"{data} is out of reach, so we use the starter set.")
         return "starter"
     return data
+
+
+def read_token() -> None:
+    """In Colab, read the secret HF_TOKEN afresh. The hub's library looks only once a session."""
+    if "google.colab" in sys.modules:
+        secrets = importlib.import_module("google.colab.userdata")
+        with suppress(Exception):  # no secret, no access or no answer: open models need no token
+            os.environ["HF_TOKEN"] = secrets.get("HF_TOKEN").strip()
+
+
+def install_bitsandbytes() -> None:
+    """Install the library that quantises, which Colab lacks."""
+    if importlib.util.find_spec("bitsandbytes"):
+        return
+    print("Installing bitsandbytes, which quantising needs.")
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "bitsandbytes>=0.48"]
+    try:
+        subprocess.run(command, check=True, capture_output=True, timeout=600)
+    except subprocess.SubprocessError:
+        raise SystemExit(
+            "That failed. Check the connection, or run `%pip install bitsandbytes` to see why."
+        ) from None
+    importlib.invalidate_caches()
+    if "transformers" in sys.modules:  # which remembers that the library was missing
+        raise SystemExit("Installed. Now restart the session, and run the cells from the top.")
 
 
 def hub_id(choice: str) -> str:

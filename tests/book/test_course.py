@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
@@ -11,6 +12,7 @@ from browsing import ROOT, SITE
 from playwright.sync_api import expect
 
 import ucerf_minimal as um
+from tools import edition
 from tools.course import ASSIGNMENTS, assign
 from tools.slides import DECKS
 from ucerf_book import coursework
@@ -81,6 +83,16 @@ def test_no_solution_or_test_reaches_the_students_or_the_site(course, site):
     for file in [*(course / "students").iterdir(), *SITE.rglob("*.*")]:
         content = file.read_bytes() if file.is_file() else b""
         assert not [secret for secret in secrets if secret.encode() in content], file
+
+
+def test_an_autograder_holds_and_asks_for_its_notebooks_edition(course):
+    version = edition.version()
+    with zipfile.ZipFile(course / "lecturer" / "assignment_2_audit.zip") as grader:
+        assert f"files/ucerf_minimal-{version}-py3-none-any.whl" in grader.namelist()
+        assert f"ucerf-minimal[book]=={version}" in grader.read("environment.yml").decode()
+    cells = nbformat.read(course / "students" / "assignment_2_audit.ipynb", 4).cells
+    (setup,) = (cell for cell in cells if f'EDITION = "{version}"' in cell.source)
+    assert "otter_ignore" in setup.metadata["tags"]
 
 
 def test_the_workshops_worked_numbers():
