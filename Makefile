@@ -56,7 +56,7 @@ offline: book
 
 colab: $(COLAB)/ready browser
 	$(BIN)/python -m tools.colab $(COLAB)/bin/python $(CHAPTERS)
-	UCERF_JUPYTER=$(CURDIR)/$(COLAB)/bin/python $(BIN)/pytest tests/widgets/test_jupyterlab.py
+	UCERF_JUPYTER=$(abspath $(COLAB))/bin/python $(BIN)/pytest tests/widgets/test_jupyterlab.py
 
 record: $(READY)
 	set -f; $(BIN)/python tools/record.py $(RUNS)
