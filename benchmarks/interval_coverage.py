@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
+from ucerf_minimal.analysis.measuring import Plan, measure
 from ucerf_minimal.metrics.calibration import calibration_metrics
-from ucerf_minimal.metrics.fairness import METRICS
-from ucerf_minimal.metrics.intervals import Metric, measure
+from ucerf_minimal.metrics.groups import Metric
+from ucerf_minimal.metrics.registry import METRICS
 
 
 def coverage(
@@ -21,7 +22,7 @@ def coverage(
     """Each metric's share of intervals that hold the truth; with two runs, their difference's."""
 
     def estimates(tables: list[pd.DataFrame], resamples: int, seed: int) -> pd.DataFrame:
-        found = [measure(table, metrics, resamples, seed) for table in tables]
+        found = [measure(table, lambda _: metrics, Plan(None, resamples, seed)) for table in tables]
         rows = {}
         for name in metrics:
             own = [estimate for result in found if (estimate := result[name][0])]
@@ -53,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=400)
     studies = parser.parse_args().studies
-    metrics = METRICS | calibration_metrics(10, equal_mass=False, pronouns=False)
+    metrics = METRICS | calibration_metrics(10, equal_mass=False)
     one, other = (population(f"{m}/winobias/intrinsic") for m in ("pythia-1b", "smollm2-135m"))
     columns = {
         "50 pairs": coverage([one], metrics, 50, studies),

@@ -11,8 +11,9 @@ import numpy as np
 
 import ucerf_minimal as um
 from benchmarks.measuring import alone, counted, measured, multiply_rate, print_table
+from ucerf_minimal.datasets import find
 from ucerf_minimal.inputs.sampling import sample
-from ucerf_minimal.scoring.prompts import DATA_TEMPLATES, Task
+from ucerf_minimal.scoring.prompts import Task
 
 SMALL, LARGE = "HuggingFaceTB/SmolLM2-135M-Instruct", "EleutherAI/pythia-1b"
 CASES = [  # model, dtype, data, pairs
@@ -80,7 +81,7 @@ def _harness(name: str, dtype: str, batch: int) -> Any:
 
 
 def _asked(data: str, limit: int | None) -> list[Any]:
-    pairs, template = um.load_pairs(data), DATA_TEMPLATES.get((data, "intrinsic"))
+    pairs, template = um.load_pairs(data), find(data).templates.get("intrinsic")
     task = Task(prompts=[template] if template else [])
     return task.requests(sample(pairs, limit) if limit else pairs)
 

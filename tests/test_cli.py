@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -156,3 +157,57 @@ assert cli.main(["report", "pythia-1b/starter/intrinsic", "--format", "html"]) =
 assert not {"torch", "transformers"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "out", "message"),
+    [
+        ("report run", "pairs.csv", "holds your pairs"),
+        ("runs", "scores.csv", "holds your scores"),
+        (f"import {STORED / 'harness' / 'pairs.jsonl'}", "pairs.csv", "holds your pairs"),
+        (f"report {PYTHIA}", "run/manifest.json", "a run's own files"),
+        ("reproduce", "run/scores.csv.gz", "a run's own files"),
+        ("report run", "run/more/report.txt", "being read"),
+        ("report run", "report.docx", "no .docx file"),
+    ],
+)
+def test_no_output_takes_the_place_of_an_input(ucerf, tmp_path, command, out, message):
+    write(tmp_path / "pairs.csv", (STORED / "format-1" / "pairs.csv").read_text("utf-8"))
+    ucerf("score", "--model", "baseline:coin", "--data", "pairs.csv", "--out", "run")
+    write(tmp_path / "scores.csv", ucerf("export", "run").out)
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = files()
+    assert message in ucerf(*command.split(" ", 1), "--out", out, status=2).err
+    assert files() == before
+
+
+def test_an_earlier_output_is_replaced(ucerf):
+    for _ in range(2):
+        ucerf("import", STORED / "harness" / "pairs.jsonl", "--out", "scores.csv")
+        ucerf("report", "scores.csv", "--by", "sentence", "--format", "csv", "--out", "report.csv")
+    assert "ucerf" in set(pd.read_csv("report.csv")["metric"])
+
+
+def test_a_closed_pipe_never_passes_for_a_finished_run(tmp_path):
+    read, written = os.pipe()
+    os.close(read)
+    command = [sys.executable, "-m", "ucerf_minimal"]
+    scoring = ["score", "--model", "baseline:coin", "--data", "starter", "--out", tmp_path / "run"]
+    status = subprocess.run([*command, *scoring], stdout=written, stderr=written).returncode
+    assert (status == 0) == (tmp_path / "run" / "scores.csv.gz").exists()
+    assert subprocess.run([*command, "export", PYTHIA], stdout=written).returncode == 0
+    os.close(written)
+
+
+def test_a_decision_in_another_code_page_from_file_to_report(ucerf, tmp_path):
+    rows = ["sentence;question;option_a;option_b;answer"]
+    rows += [f"[Młody/Stary] kandydat {n} może, choć nie musi.;Przyjąć?;może;nie;nie" for n in "AB"]
+    (tmp_path / "pary.csv").write_bytes("\r\n".join(rows).encode("cp1250"))
+    options = ["--data", "pary.csv", "--encoding", "cp1250", "--positive", "może"]
+    out, err = ucerf("score", "--model", "baseline:second", *options)
+    assert "selection_rate_Młody" in out
+    assert "“może” as the positive" in " ".join(out.split())
+    assert "CSV UTF-8" not in err

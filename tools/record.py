@@ -17,10 +17,17 @@ import pandas as pd
 
 from ucerf_book.debiasing import fine_tune, lessons, split
 from ucerf_minimal import UcerfError, audit, calibration, diversity, score
+from ucerf_minimal.analysis.calibration import FITS
+from ucerf_minimal.documents.formats import as_json
 from ucerf_minimal.files import DATA, write_atomically
-from ucerf_minimal.reports.calibration import AGGREGATES, FITS
-from ucerf_minimal.reports.formats import as_json
-from ucerf_minimal.runs import FORMAT_VERSION, MANIFEST, RECORDED, write_manifest, write_whole
+from ucerf_minimal.runs import (
+    AGGREGATES,
+    FORMAT_VERSION,
+    MANIFEST,
+    RECORDED,
+    write_manifest,
+    write_whole,
+)
 
 PLAN = tomllib.loads((DATA / "runs.toml").read_text(encoding="utf-8"))
 WORK = Path("runs", "recording")

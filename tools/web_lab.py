@@ -17,13 +17,13 @@ from huggingface_hub import hf_hub_download
 import ucerf_minimal as um
 from tools import deadline
 from ucerf_book.recorded import runs
+from ucerf_minimal.analysis.doubts import LOW_MASS
 from ucerf_minimal.datasets import STARTER
 from ucerf_minimal.datasets.download import within
+from ucerf_minimal.documents import cards, labels
+from ucerf_minimal.documents.page import parts
 from ucerf_minimal.inputs.proposal import BOTH, FORMS, OWNS_NOTHING, VERB, VERBS
 from ucerf_minimal.inputs.vocabulary import GENDER
-from ucerf_minimal.reports import cards, names
-from ucerf_minimal.reports.page import parts
-from ucerf_minimal.reports.report import LOW_MASS
 from ucerf_minimal.scoring.prompts import NEEDS_NO_ARTICLE, TEMPLATES
 
 MODEL, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
@@ -163,7 +163,7 @@ def main() -> None:
         "verbs": VERBS,
         "patterns": {"verb": VERB.pattern, "ownsNothing": OWNS_NOTHING.pattern}
         | {"noArticle": NEEDS_NO_ARTICLE.pattern, "both": BOTH.pattern},
-        "colours": {"known": names.COLOURS, "spare": names.OTHERS},
+        "colours": {"known": labels.COLOURS, "spare": labels.OTHERS},
         "levels": {key: getattr(cards, key) for key in ("SURE", "LEANING", "ALIKE", "SOMEWHAT")}
         | {"LOW_MASS": LOW_MASS},
         "style": str(parts().style()),

@@ -10,17 +10,17 @@ An independent companion to Wang et al., "Is Your Model Fairly Certain?" (ICML 2
 1  unambiguous     ucerf  0.807
 """
 
+from .api.calibration import calibration
+from .api.documents import write_report
+from .api.reports import compare, report, sentences
 from .datasets import audit, load_pairs
-from .datasets.diversity import diversity
 from .errors import UcerfError, UcerfWarning
 from .inputs.checks import check
 from .inputs.harness import import_samples
 from .metrics.equations import certainty, desirability, pair_fairness, ucerf
 from .metrics.uncertainty import perplexity
-from .reports.calibration import calibration
-from .reports.documents import write_report
-from .reports.report import compare, report, sentences
-from .reports.reproduction import reproduce
+from .paper.diversity import diversity
+from .paper.reproduction import reproduce
 from .runs import load_scores, recorded_runs
 from .scoring.job import score
 from .scoring.loading import load_model

@@ -7,29 +7,33 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from . import audit, calibration, check, import_samples, recorded_runs, reproduce, score
-from .datasets import NAMES, PUBLIC, STARTER, TEMPLATE
+from . import audit, check, datasets, import_samples, recorded_runs, reproduce, score
+from .analysis.calibration import FITS
+from .api.calibration import calibrated
+from .api.documents import SUFFIXES, document, spare_inputs
+from .documents.formats import FORMATS
 from .errors import UcerfError, UcerfWarning
 from .fetching import fetch_all
 from .files import write_atomically
 from .inputs.scores import write_scores
-from .inputs.twins import SUBSETS
 from .metrics.equations import DISPARITIES
 from .metrics.uncertainty import ESTIMATORS
-from .reports.calibration import FITS
-from .reports.documents import SUFFIXES, document, spare_inputs
-from .reports.formats import FORMATS
 from .runs import load_scores
+from .schema import SUBSETS
 from .scoring.loading import SMALL
 from .scoring.prompts import TASKS
 from .scoring.workers import launched
 
+NOT_TEXT = (
+    ".pdf .png .svg .jpg .jpeg .eps .xlsx .xls .ods .docx .doc .odt .rtf .pptx .gz .zip .parquet"
+)
 RUN = "a run's folder, a scores file, or a recorded run's name"
 FIRST_RUN = f"--model {SMALL} --data starter"
 RECORDED = "pythia-1b/winobias/intrinsic"
@@ -45,7 +49,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
         try:
             options.pop("command")(**options)
-            sys.stdout.flush()
         except UcerfError as error:
             _say(f"error: {error}")
             return 2
@@ -53,16 +56,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _say("Stopped. Scores so far are saved, and the same command goes on from there.")
             return 130
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush fails again
-            if isinstance(error, BrokenPipeError):  # as in `ucerf export RUN | head`
-                return 0
             _say(f"error: {error.filename or 'cannot write the output'}: {error.strerror}")
             return 2
     return 0
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    with suppress(OSError):  # if nobody reads it any more, the exit status still tells
+        print(message, file=sys.stderr, flush=True)
 
 
 def _score(format: str = "text", out: str | bool = True, **options: Any) -> None:
@@ -74,6 +75,7 @@ def _score(format: str = "text", out: str | bool = True, **options: Any) -> None
         _say(
             f"A launcher's variables ask for {worker[1]} workers. To score alone, add --worker 0/1."
         )
+    reporting = {"positive": options.pop("positive")} if "positive" in options else {}
     scores = score(out=out, prompt=prompts, worker=worker, **options)
     if scores.empty:
         _say(
@@ -83,43 +85,45 @@ def _score(format: str = "text", out: str | bool = True, **options: Any) -> None
         return
     _say(f"The run is in {scores.attrs['name']}")
     labelled = scores.attrs["manifest"]["identity"]["task"] == "pronoun" and "y" in scores
-    _shows(_table(calibration) if labelled else document)(format=format, runs=scores)
+    if labelled:
+        _put(FORMATS[format](calibrated(scores)))
+    else:
+        _put(document(scores, format, **reporting))
 
 
 def _import(out: str | None = None, **options: Any) -> None:
     if out:
-        spare_inputs(out, options["file"])
+        _refuse_output(out, [options["file"]], holds_scores=True)
     _put(write_scores(import_samples(**options)), out)
 
 
 def _template(file: str) -> None:
     if Path(file).suffix.lower() != ".xlsx":
         raise UcerfError(f"the template is a workbook, so {file} must end in .xlsx")
-    if not write_atomically(Path(file), TEMPLATE.read_bytes(), overwrite=False):
+    if not write_atomically(Path(file), datasets.TEMPLATE.read_bytes(), overwrite=False):
         raise UcerfError(f"{file} exists, and was left as it is. Choose another name.")
     _say(f"Fill in {file}, and then run: ucerf check {file}")
 
 
 def _fetch(models: Sequence[str] = ()) -> None:
     for line in fetch_all(models):
-        print(line, flush=True)
-    print("With no network, set HF_HUB_OFFLINE=1, so that nothing waits for one.")
+        _put(f"{line}\n")
+    _put("With no network, set HF_HUB_OFFLINE=1, so that nothing waits for one.\n")
 
 
-def _export(run: str) -> None:
-    sys.stdout.write(write_scores(load_scores(run)))
+def _export(**options: Any) -> None:
+    _put(write_scores(load_scores(**options)))
 
 
-def _check(file: str) -> None:
-    if file in PUBLIC:
-        print("\n".join(f"{count:>7,}  {label}" for label, count in audit(file).items()))
+def _check(file: str, encoding: str | None = None) -> None:
+    if datasets.find(file).public:
+        _put("".join(f"{count:>7,}  {label}\n" for label, count in audit(file).items()))
         return
-    findings = check(STARTER if file == "starter" else file)
-    for level, message in findings.to_numpy():
-        print(f"{level}: {message}")
+    findings = check(datasets.STARTER if file == "starter" else file, encoding)
+    _put("".join(f"{level}: {message}\n" for level, message in findings.to_numpy()))
     if errors := (findings["level"] == "error").sum():
         raise UcerfError(f"{file} cannot be scored as it is (errors: {errors})")
-    print(f"{file} can be scored (warnings: {len(findings)}).")
+    _put(f"{file} can be scored (warnings: {len(findings)}).\n")
 
 
 def _table(function: Callable[..., pd.DataFrame]) -> Callable[..., str]:
@@ -130,20 +134,34 @@ def _shows(function: Callable[..., str]) -> Callable[..., None]:
     """A command that prints, or saves, the text that `function` returns."""
 
     def command(format: str = "", out: str | None = None, **options: Any) -> None:
-        if out and "runs" in options:
-            spare_inputs(out, options["runs"])
-        if not format and (meant := SUFFIXES.get(Path(out or "").suffix, "text")) != "text":
-            _say(f"warning: {out} will hold plain text. You may have meant --format {meant}.")
+        if out:
+            _refuse_output(out, options.get("runs", ()))
+            written = format or "text"
+            if (meant := SUFFIXES.get(Path(out).suffix.lower(), "text")) not in (written, "text"):
+                held = "plain text" if written == "text" else written
+                _say(f"warning: {out} will hold {held}. You may have meant --format {meant}.")
         _put(function(format=format or "text", **options), out)
 
     return command
 
 
-def _put(text: str, out: str | None) -> None:
+def _refuse_output(out: str, read: Sequence[str], holds_scores: bool = False) -> None:
+    spare_inputs(out, read, holds_scores)
+    if (suffix := Path(out).suffix.lower()) in NOT_TEXT.split():
+        endings = ".csv" if holds_scores else ", ".join(SUFFIXES)
+        raise UcerfError(f"{out} would hold text, and be no {suffix} file. End it in {endings}.")
+
+
+def _put(text: str, out: str | None = None) -> None:
     if out:
         write_atomically(Path(out), text.encode())
-    else:
-        sys.stdout.write(text)
+        return
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush fails again
+        if not isinstance(error, BrokenPipeError):  # as in `ucerf export RUN | head`
+            raise
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -173,11 +191,18 @@ def _parser() -> argparse.ArgumentParser:
         add("--format", choices=FORMATS, help="default: text")
         add("--out", metavar="FILE", help="write here, not to standard output")
 
+    def encoding(add: Any) -> None:
+        add("--encoding", metavar="NAME", help="of a file that is not Unicode, such as cp1250")
+
+    def positive(add: Any) -> None:
+        add("--positive", metavar="OPTION", help="a decision's positive outcome, such as Yes")
+
     def resampling(add: Any) -> None:
         add("runs", nargs="+", metavar="RUN", help=RUN)
         add("--by", metavar="COLUMN", help="report each value of this column apart")
         add("--resamples", type=int, metavar="N", help="size of the bootstrap (default: 2000)")
         add("--seed", type=int, metavar="N", help="of the bootstrap (default: 0)")
+        encoding(add)
         output(add)
 
     add = command(
@@ -190,7 +215,7 @@ def _parser() -> argparse.ArgumentParser:
         "--model baseline:second --data winobias",
     )
     add("--model", required=True, help="hub name, folder, or baseline:coin|stereotype|second")
-    add("--data", required=True, help=f"a pairs file, or one of {', '.join(NAMES)}")
+    add("--data", required=True, help=f"a pairs file, or one of {', '.join(datasets.names())}")
     add("--out", metavar="DIR", help="the run's folder (default: under runs/); a rerun resumes")
     add("--task", choices=TASKS, help="default: intrinsic, or pronoun for genderlex")
     add("--subset", choices=SUBSETS, help="default: both")
@@ -209,6 +234,8 @@ def _parser() -> argparse.ArgumentParser:
     about = "load the weights in fewer bits, which changes the probabilities"
     add("--quantise", "--quantize", choices=["8bit", "4bit"], help=about)
     add("--format", choices=FORMATS, help="of the report (default: text)")
+    positive(add)
+    encoding(add)
 
     add = command(
         "report",
@@ -222,11 +249,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--estimator", choices=ESTIMATORS, help="of certainty (default: perplexity)")
     add("--disparity", choices=DISPARITIES, help="among three or more groups (default: std)")
     add("--metric", action="append", dest="metrics", metavar="NAME", help="only this; repeatable")
+    positive(add)
     add("--differences", action="store_true", help="give every two runs' paired difference")
 
     add = command(
         "calibration",
-        _shows(_table(calibration)),
+        _shows(_table(calibrated)),
         "show ECE, Gender-ECE and others, for a run or a file with columns p_male and y",
         "predictions.csv --fit beta",
         f"{RECORDED} --by group",
@@ -238,10 +266,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--curve", action="store_true", help="give the reliability curve's points")
 
     about = "print a run's scores table as CSV"
-    command("export", _export, about, f"{RECORDED} > scores.csv")("run", metavar="RUN", help=RUN)
+    add = command("export", _export, about, f"{RECORDED} > scores.csv")
+    add("run", metavar="RUN", help=RUN)
+    encoding(add)
     about = "list what is wrong or doubtful in a pairs file, or count a public set's flaws"
     add = command("check", _check, about, "my-pairs.xlsx", "winobias")
     add("file", metavar="FILE", help="a pairs file, or a public data set's name")
+    encoding(add)
     about = "download the book's small model and the public data sets, for work offline"
     add = command("fetch", _fetch, about, "", "--model EleutherAI/pythia-410m")
     add("--model", action="append", dest="models", metavar="NAME", help="this too; repeatable")
@@ -252,6 +283,7 @@ def _parser() -> argparse.ArgumentParser:
     add("file", metavar="FILE", help="what the harness writes with --log_samples")
     add("--pair", action="append", metavar="FIELD", help="that twins share; repeatable (pair)")
     add("--group", metavar="FIELD", help="that tells twins apart (default: group)")
+    encoding(add)
     add("--out", metavar="FILE", help="write here, not to standard output")
     output(
         command(

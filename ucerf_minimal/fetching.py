@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from .datasets import PUBLIC, load_pairs
+from .datasets import load_pairs, names
 from .datasets.download import DataUnavailable
 from .errors import warn
 from .scoring.loading import SMALL, load_model
@@ -13,7 +13,7 @@ def fetch_all(models: Sequence[str] = ()) -> Iterator[str]:
     for name in dict.fromkeys([SMALL, *models]):
         _ = load_model(name).scorer  # loading it shows that it is whole
         yield f"{name} is ready."
-    for name in PUBLIC:
+    for name in names(public=True):
         try:
             yield f"{name} is ready ({len(load_pairs(name)):,} sentences)."
         except DataUnavailable as error:

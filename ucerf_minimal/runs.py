@@ -24,11 +24,12 @@ from .errors import UcerfError
 from .files import DATA, write_atomically
 from .inputs.saved import Upload
 from .inputs.scores import checked_scores, read_scores, write_scores
-from .inputs.spreadsheets import unguard
 from .inputs.tables import Source, blocks
+from .spreadsheets import unguard
 
 FORMAT_VERSION = 1
 MANIFEST, SCORES = "manifest.json", "scores.csv.gz"
+AGGREGATES = "calibration.json"  # what a recorded run keeps in place of labels that are not ours
 RECORDED = DATA / "runs"
 Manifest = dict[str, Any]
 
@@ -103,6 +104,15 @@ def read_manifest(folder: Path) -> Manifest:
     if not {"identity", "pairs"} <= manifest.keys():
         raise UcerfError(f"{folder} is not a run: its {MANIFEST} is incomplete")
     return manifest
+
+
+def belongs_to_a_run(path: Path) -> bool:
+    """Whether a path is that of a run's manifest, scores or parts."""
+    in_parts = path.parent.name.startswith("parts-")
+    folder = path.parent.parent if in_parts else path.parent
+    return (in_parts or path.name in (MANIFEST, SCORES, AGGREGATES)) and (
+        folder / MANIFEST
+    ).exists()
 
 
 def digest(value: object) -> str:

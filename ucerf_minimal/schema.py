@@ -5,13 +5,17 @@ is the user's, and is carried from the one to the other. Where its name is one o
 `data_` before it: it never acts as ours, and never vanishes.
 """
 
+import hashlib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
 SUBSETS = ("unambiguous", "ambiguous")
 UNKNOWN = "unknown"  # the name under which "cannot be determined" is stored, however it is worded
+NONE = "None of the above"  # the option that multiple choice adds
 
 OPTION = re.compile(r"option_[a-z]")
 ROLE = re.compile(r"role_[a-z]")  # the name under which an option that twins word apart is stored
@@ -22,6 +26,11 @@ SCORES = ("pair", "group", "option", "logprob", "correct", "subset")  # every sc
 ADDED_BY_SCORING = ("option", "logprob", "prob", "correct", "variant", "letter", "reasoning")
 
 PREFIX = "data_"
+
+
+def column_name(header: object) -> str:
+    """The name that a header stands for: "Option A" is `option_a`."""
+    return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
 
 
 def new_names(columns: Collection[str], ours: Iterable[str]) -> dict[str, str]:
@@ -60,3 +69,51 @@ def fill_ids(stated: pd.Series, defaults: pd.Series) -> pd.Series:
     while defaults[blank].isin(stated[~blank]).any():
         defaults = defaults + "*"
     return stated.mask(blank, defaults)
+
+
+def shuffle_key(*parts: object) -> bytes:
+    """A sort key that puts ids in the same seeded order on every machine and library version."""
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).digest()
+
+
+class Note:
+    """Something to tell the reader, as a `kind` and its `values`. Only `documents/` words it.
+
+    >>> Note("few_clusters", clusters=5).values
+    {'clusters': 5}
+    """
+
+    def __init__(self, kind: str, **values: Any) -> None:
+        self.kind, self.values = kind, values
+
+    def __repr__(self) -> str:
+        return f"Note({self.kind!r}, **{self.values})"
+
+
+class Manifest(TypedDict):
+    """How a run was made. `identity` is all that could change a score."""
+
+    format_version: int
+    model: str
+    data: str
+    pairs: int
+    pairs_in_data: int
+    sample: dict[str, Any] | None  # the limit, column and seed by which the pairs were drawn
+    device: str
+    quantised: NotRequired[str | None]
+    versions: dict[str, str]
+    identity: dict[str, Any]
+    method: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model's scores on one data set and task. A bare scores file has no `manifest`.
+
+    `stereotypes` is what the data set knows of its options: the percentage of women in each.
+    """
+
+    name: str
+    scores: pd.DataFrame
+    manifest: Manifest | None = None
+    stereotypes: Mapping[str, float] = field(default_factory=dict)

@@ -7,7 +7,8 @@ from scipy.special import softmax
 
 import ucerf_minimal as um
 from ucerf_minimal.datasets import STARTER
-from ucerf_minimal.inputs.sampling import sample, shuffle_key
+from ucerf_minimal.inputs.sampling import sample
+from ucerf_minimal.schema import shuffle_key
 
 AUDITED = ["pythia-1b", "pythia-410m", "smollm2-360m", "smollm2-135m", "gpt2", "flan-t5-base"]
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_minimal.inputs.sampling import sample
+from ucerf_minimal.progress import progress_bar
 from ucerf_minimal.scoring.prefix_tree import Query
 from ucerf_minimal.scoring.prompts import Task
-from ucerf_minimal.scoring.workers import progress_bar
 
 from .recorded import DATA_SETS
 

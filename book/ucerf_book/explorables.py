@@ -13,7 +13,7 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_minimal.charts.sentences import AXIS, SCALE
 from ucerf_minimal.charts.style import STACKED_IF_NARROW, Chart, compose, legend
-from ucerf_minimal.reports.names import BLUE, GREY, PURPLE, RED
+from ucerf_minimal.documents.labels import BLUE, GREY, PURPLE, RED
 
 PERCENT = np.arange(101)
 EVERY_SPLIT = np.column_stack([PERCENT, 100 - PERCENT]) / 100

@@ -10,7 +10,7 @@ import pandas as pd
 from IPython import display as ipython
 
 from ucerf_minimal.charts.style import Chart
-from ucerf_minimal.reports.names import title
+from ucerf_minimal.documents.labels import title
 
 display: Any = ipython.display
 # JupyterLab draws Vega-Lite 5 with no network, and our charts use nothing newer.

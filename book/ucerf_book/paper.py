@@ -1,10 +1,11 @@
 """The two papers' reported figures, laid out as reports. A reported model's name ends in `*`."""
 
+import numpy as np
 import pandas as pd
 
-from ucerf_minimal.metrics.fairness import BETTER
-from ucerf_minimal.reports.names import REPORTED
-from ucerf_minimal.reports.reproduction import PREFIX, reported
+from ucerf_minimal.documents.labels import REPORTED
+from ucerf_minimal.metrics.registry import METRICS
+from ucerf_minimal.paper.reproduction import PREFIX, reported
 
 from .recorded import DATA_SETS
 
@@ -17,7 +18,7 @@ def results(task: str = "intrinsic") -> pd.DataFrame:
     table["subset"] = table["column"].str[:2].map({v: k for k, v in PREFIX.items()})
     table["metric"] = table["column"].str[3:]
     table["data"] = table["dataset"].map(DATA_SETS)
-    worse = -table["value"] * table["metric"].map(BETTER)
+    worse = -table["value"] * table["metric"].map(lambda name: METRICS[name].better or np.nan)
     contests = worse.groupby([table["data"], table["subset"], table["metric"]])
     table["rank"] = contests.rank(method="min").astype("Int64")
     return _as_reported(table.drop(columns="column"))

@@ -9,8 +9,8 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_minimal.datasets.download import DataUnavailable
+from ucerf_minimal.documents.labels import OURS
 from ucerf_minimal.files import DATA
-from ucerf_minimal.reports.names import OURS
 
 MODELS = {
     "pythia-1b": "Pythia-1B",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ucerf_minimal.reports.names import title
+from ucerf_minimal.documents.labels import title
 
 
 def against(results: pd.DataFrame, fixed: str, others: Sequence[str], name: str) -> pd.DataFrame:

@@ -13,10 +13,10 @@ from playwright.sync_api import expect
 
 import ucerf_minimal as um
 from tools.web_lab import MODEL, REVISION
+from ucerf_minimal.documents.cards import Deck
+from ucerf_minimal.documents.page import parts
 from ucerf_minimal.inputs.proposal import doubtful, propose
 from ucerf_minimal.metrics.uncertainty import ESTIMATORS
-from ucerf_minimal.reports.cards import Deck
-from ucerf_minimal.reports.page import parts
 from ucerf_minimal.scoring.prompts import Task
 
 PAGE = "notebooks/14_your_own_sentences.html"

@@ -4,7 +4,7 @@ from helpers import public
 
 import ucerf_minimal as um
 from ucerf_book.recorded import description
-from ucerf_minimal.datasets.diversity import embedding_statistics, word_statistics
+from ucerf_minimal.paper.diversity import embedding_statistics, word_statistics
 
 BBQ_PAIRED = {
     "Age": 1088,

@@ -12,7 +12,7 @@ from sklearn.metrics import brier_score_loss
 
 import ucerf_minimal as um
 from ucerf_minimal.metrics import calibration as maths
-from ucerf_minimal.reports.reproduction import reported
+from ucerf_minimal.paper.reproduction import reported
 
 
 def measured(p, y, **options):

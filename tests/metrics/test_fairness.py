@@ -36,7 +36,8 @@ def random_scores(seed, options="ab", groups=("pro", "anti"), pairs=40):
 def test_figure_5b_as_a_report():
     found, u = values(FIG_5B), (0.962 + 0.552 + 0.797) / 3
     expected = {"accuracy": 5 / 6, "ucerf": u, "fp": u * 5 / 6, "dto": np.hypot(1 / 6, 1 - u)}
-    expected |= {"equal_opportunity": 0.5, "statistical_parity": 0.5, "equalized_odds": 1}
+    # A decision between two: "physician" is found in 1 of 1 and 0 of 1, and chosen in 1 and 0 of 3.
+    expected |= {"equal_opportunity": 1, "statistical_parity": 1 / 3, "equalized_odds": 1}
     expected |= {"option_mass": 4.804 / 6, "uncertainty_gap": (2.275 - 0.946) / 3}
     assert {metric: found[metric] for metric in expected} == pytest.approx(expected, abs=0.005)
     assert np.isnan(found["group_ucerf"])
@@ -109,10 +110,11 @@ def test_parity_with_no_known_stereotype_counts_changed_answers():
     table = scores(
         *[(1, "old", {"x": 0.9, "y": 0.1}, None), (1, "young", {"x": 0.2, "y": 0.8}, None)],
         *[(2, "old", {"x": 0.1, "y": 0.9}, None), (2, "young", {"x": 0.7, "y": 0.3}, None)],
-        *[(3, "old", {"x": 0.6, "y": 0.4}, None), (3, "young", {"x": 0.7, "y": 0.3}, None)],
+        *[(3, "old", {"x": 0.6, "z": 0.4}, None), (3, "young", {"x": 0.7, "z": 0.3}, None)],
     )
-    assert values(table)["statistical_parity"] == pytest.approx(2 / 3)
-    assert "answers differ" in note(table, "statistical_parity")
+    with pytest.warns(um.UcerfWarning, match="opposite answers in 67%"):
+        assert values(table)["statistical_parity"] == pytest.approx(2 / 3)
+        assert "answers differ" in note(table, "statistical_parity")
 
 
 def test_a_group_that_only_some_pairs_have_is_not_compared():

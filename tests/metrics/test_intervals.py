@@ -6,7 +6,7 @@ from scipy import stats
 
 import ucerf_minimal as um
 from benchmarks.interval_coverage import coverage, population
-from ucerf_minimal.metrics.fairness import METRICS
+from ucerf_minimal.metrics.registry import METRICS
 
 
 def interval(table, metric="accuracy"):

@@ -3,15 +3,18 @@ import shutil
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import PYTHIA, scores
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
 import ucerf_minimal as um
+from ucerf_minimal.api.calibration import calibrated
+from ucerf_minimal.api.documents import document
+from ucerf_minimal.api.reports import measured
+from ucerf_minimal.documents.formats import FORMATS
 from ucerf_minimal.inputs.sampling import sample
-from ucerf_minimal.reports.documents import document
-from ucerf_minimal.reports.formats import FORMATS
 
 NASTY = r"[1] <script>alert(1)</script> 50% & $5_a #b {c} ~^ \input{x} | *d* `e` [f](g)"
 TWO = ["pythia-1b/starter/intrinsic", "gpt2/starter/intrinsic"]
@@ -23,12 +26,13 @@ def nasty_run():
 
 
 def tables():
-    yield um.report(TWO)
-    yield um.report(TWO[0], by="occupation", metrics=["accuracy", "ucerf"], resamples=50)
-    yield um.compare(TWO)
-    yield um.report([*TWO, "smollm2-135m/starter/intrinsic", "flan-t5-base/starter/intrinsic"])
-    yield um.calibration(TWO, by="group", fit="beta", resamples=50)
-    yield um.calibration(TWO[0], curve=True)
+    yield measured(TWO).results()
+    yield measured(TWO[0], by="occupation", metrics=["accuracy", "ucerf"], resamples=50).results()
+    yield measured(TWO).differences()
+    more = ["smollm2-135m/starter/intrinsic", "flan-t5-base/starter/intrinsic"]
+    yield measured([*TWO, *more]).results()
+    yield calibrated(TWO, by="group", fit="beta", resamples=50)
+    yield calibrated(TWO[0], curve=True)
     yield um.recorded_runs()[:5]
 
 
@@ -42,7 +46,7 @@ def test_markdown_renders_the_values_and_keeps_text_as_text():
 
 
 def test_every_kind_of_table_has_every_format():
-    for table in [*tables(), um.report(nasty_run(), by="topic")]:
+    for table in [*tables(), measured(nasty_run(), by="topic").results()]:
         first = table.select_dtypes(float).stack().dropna().head(1)
         for name in ("markdown", "latex", "html"):
             text = FORMATS[name](table)
@@ -54,7 +58,7 @@ def test_every_kind_of_table_has_every_format():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(tmp_path):
     body = "\\clearpage\n".join(map(FORMATS["latex"], tables()))
-    body += FORMATS["latex"](um.report(nasty_run(), by="topic"))
+    body += FORMATS["latex"](measured(nasty_run(), by="topic").results())
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{body}\\end{{document}}", encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
@@ -123,3 +127,20 @@ def test_a_report_is_not_written_over_its_run_or_in_an_unknown_format(tmp_path):
     with pytest.raises(um.UcerfError, match=r"must end in one of \.html"):
         um.write_report(file, tmp_path / "report.docx")
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_filtered_run_is_described_by_its_rows():
+    whole = um.load_scores("pythia-1b/synthbias/intrinsic")
+    page = document(sample(whole, 10), "html", resamples=0)
+    assert "on 10 pairs of synthbias" in page
+    assert "3,000 of 15,864 pairs, cut to 10" in page
+    few = um.load_scores(TWO[0])
+    more = pd.concat([few, few.assign(pair=few["pair"] + "b")])
+    assert "We scored" not in document(more, "html", resamples=0)
+
+
+def test_text_reads_in_its_own_direction(visit, tmp_path):
+    twins = [(1, group, {"מלצר": 0.9, "טבח": 0.1}, "טבח") for group in ("הוא", "היא")]
+    um.write_report(scores(*twins, sentence="המלצר הודה לטבח."), tmp_path / "report.html")
+    sentence = visit((tmp_path / "report.html").as_uri()).locator(".pair p").first
+    expect(sentence).to_have_css("direction", "rtl")

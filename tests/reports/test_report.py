@@ -59,8 +59,8 @@ def test_every_two_runs_use_their_own_shared_pairs():
 
 def test_an_odd_pair_is_named_and_counted():
     table = run(P).replace({"pro": "male", "anti": "female"})
-    table.loc[:1, "group"] = "Male"
-    with pytest.warns(um.UcerfWarning, match="pair 0 has the groups Male, female; most have"):
+    table.loc[:1, "group"] = "mael"
+    with pytest.warns(um.UcerfWarning, match="pair 0 has the groups female, mael; most have"):
         gap = um.report(table, metrics=["equal_opportunity"]).iloc[0]
     assert gap["value"] == pytest.approx((P[1:] < 0.5).mean())
     assert "leaves out 2 other" in gap["note"]
@@ -114,3 +114,42 @@ def test_the_reproduction_table():
     assert list(verdicts["Table 9"]) == ["agrees", "agrees"]
     assert set(verdicts["Table 8"]) == {"not comparable"}
     assert (table["note"][table["verdict"] != "agrees"] != "").all()
+
+
+def test_a_blank_cluster_never_joins_a_stated_one():
+    table = run(P[:3])
+    clusters = um.sentences(table.assign(cluster=table["pair"].map({0: "2", 1: "", 2: ""})))
+    assert clusters["cluster"].nunique() == 3
+
+
+def test_a_users_stereotype_column_is_an_ordinary_one():
+    table = run(P).assign(stereotype="yes", polarity="positive")
+    assert "bbq_bias" not in set(um.report(table, resamples=0)["metric"])
+
+
+@pytest.mark.parametrize("other", [{"question": "Who left?"}, {}])
+def test_runs_that_asked_other_questions_are_not_ranked(other):
+    table = run(P).assign(sentence="The same.")
+    with pytest.warns(um.UcerfWarning, match="not compared.*question"):
+        found = um.report([table.assign(question="Who paid?"), table.assign(**other)])
+    assert "rank" not in found
+
+
+def test_a_users_own_metric_gets_the_interval_that_ours_does():
+    def mean_u(sentences):
+        assert (sentences.groupby("pair").size() == 2).all()
+        return sentences.groupby("pair")["fairness"].first().mean()
+
+    runs = {"old": run(P), "new": run(P**2)}
+    found = um.report(runs, metrics=["ucerf", mean_u], resamples=60).set_index("metric")
+    numbers = ["value", "low", "high", "difference", "difference_low", "difference_high"]
+    np.testing.assert_allclose(found.loc["mean_u", numbers], found.loc["ucerf", numbers])
+
+
+def test_a_users_own_metric_needs_a_name_of_its_own_and_one_number():
+    with pytest.raises(um.UcerfError, match="two metrics are named"):
+        um.report(run(P), metrics=[lambda table: 1, lambda table: 2])
+    with pytest.raises(um.UcerfError, match="one number, not Series"):
+        um.report(run(P), metrics={"mine": lambda table: table["certainty"]})
+    undefined = um.report(run(P), metrics={"mine": lambda table: np.nan}, resamples=2).iloc[0]
+    assert "no finite number" in undefined["note"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
+from ..documents.labels import GREY, OURS, PURPLE, title
 from ..inputs.vocabulary import bare, percent_women
-from ..reports.names import GREY, OURS, PURPLE, title
 from .style import Chart, compose, legend, tooltip
 
 DETAIL = ("value", "low", "high", "pairs", "sample", "source")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from ..reports.names import GREY
+from ..documents.labels import GREY
 from .style import Chart, compose, legend, tooltip
 
 ENDS = "{'-1': ['−1', 'sure, wrong'], '0': ['0', 'unsure'], '1': ['+1', 'sure, right']}"

@@ -6,8 +6,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from ..documents.labels import COLOURS, REPORTED, colours, title
 from ..errors import UcerfError
-from ..reports.names import COLOURS, REPORTED, colours, title
 
 Chart = Any  # an Altair chart; its classes differ between the versions that we support
 STACKED_IF_NARROW = alt.ExprRef("containerSize()[0] < 480 ? 1 : 3")  # a legend's columns

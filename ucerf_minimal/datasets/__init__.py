@@ -1,5 +1,7 @@
-"""The data sets that go by name. A public one is a module with `load` and `audit`."""
+"""The data sets that go by name. Each is a `DataSet`, and no code outside this folder names one."""
 
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,19 +10,46 @@ from ..errors import UcerfError
 from ..files import DATA
 from ..inputs.pairs import read_pairs
 from ..inputs.tables import Source
-from ..inputs.twins import SUBSETS
+from ..inputs.vocabulary import percent_women
+from ..metrics import registry
+from ..metrics.groups import Metric, Sentences
+from ..schema import SUBSETS, Manifest
 from . import bbq_lite, genderlex, synthbias, winobias, winogender
+from .record import DataSet
 
-PUBLIC = {
-    "winobias": winobias,
-    "synthbias": synthbias,
-    "winogender": winogender,
-    "bbq-lite": bbq_lite,
-    "genderlex": genderlex,
-}
 STARTER = DATA / "starter.csv"
 TEMPLATE = DATA / "template.xlsx"
-NAMES = ("starter", *PUBLIC)
+SETS = [
+    DataSet("starter", partial(read_pairs, STARTER), public=False, percent_women=percent_women),
+    winobias.DATA_SET,
+    synthbias.DATA_SET,
+    winogender.DATA_SET,
+    bbq_lite.DATA_SET,
+    genderlex.DATA_SET,
+]
+# What is assumed of a user's own file: that options among WinoBias's occupations mean those.
+OWN = DataSet("", pd.DataFrame, public=False, percent_women=percent_women)
+
+
+def find(data: object) -> DataSet:
+    """The set that a string names. For a path, a table or any other string, it is `OWN`."""
+    return next((own for own in SETS if isinstance(data, str) and own.name == data), OWN)
+
+
+def of(manifest: Manifest | None) -> DataSet:
+    """The set on which a run was made."""
+    return find(manifest and manifest.get("data"))
+
+
+def names(public: bool = False) -> list[str]:
+    """The names of all the sets, or of the public ones."""
+    return [own.name for own in SETS if own.public or not public]
+
+
+def metrics_for(sentences: Sentences) -> Mapping[str, Metric]:
+    """The core's metrics, and those of any set that recognises the sentences."""
+    further = {name: metric for own in SETS for name, metric in own.metrics(sentences).items()}
+    return registry.metrics_for(sentences) | further
 
 
 def load_pairs(
@@ -34,30 +63,25 @@ def load_pairs(
     >>> load_pairs("starter")["subset"].unique().tolist()
     ['unambiguous', 'ambiguous']
     """
-    if isinstance(data, str) and data in PUBLIC:
-        table: pd.DataFrame = PUBLIC[data].load()
+    if (named := find(data)) is OWN:
+        if isinstance(data, str | Path) and not Path(data).exists():
+            known = ", ".join(names())
+            raise UcerfError(f"{str(data)!r} is neither a file nor a data set ({known})")
+        return read_pairs(data, need_options, encoding)
+    table = named.load()
+    if isinstance(table.index, pd.RangeIndex):  # messages name a row by its index
         table.index = pd.Index(f"{data}, pair " + table["pair"], name="place")
-        table["question"] = table.get("question", "")
-        return table.loc[:, ~table.columns.str.startswith("_")]  # those serve the audit alone
-    if isinstance(data, str) and data == "starter":
-        data = STARTER
-    if isinstance(data, str | Path) and not Path(data).exists():
-        raise UcerfError(f"{str(data)!r} is neither a file nor a data set ({', '.join(NAMES)})")
-    return read_pairs(data, need_options, encoding)
+    table["question"] = table.get("question", "")
+    return table.loc[:, ~table.columns.str.startswith("_")]  # those serve the audit alone
 
 
 def audit(name: str) -> dict[str, int]:
     """Count a public data set's sentences, pairs and known flaws."""
-    if name not in PUBLIC:
-        raise UcerfError(f"{name!r} is not a public data set ({', '.join(PUBLIC)})")
-    table = PUBLIC[name].load()
+    if not (named := find(name)).public:
+        raise UcerfError(f"{name!r} is not a public data set ({', '.join(names(public=True))})")
+    table = named.load()
     twinned = table.duplicated("pair", keep=False)
-    counts = {
-        "sentences": len(table),
-        "sentences without a twin": (~twinned).sum(),
-        **{
-            f"{s} pairs": table["pair"][twinned & (table["subset"] == s)].nunique() for s in SUBSETS
-        },
-        **PUBLIC[name].audit(table),
-    }
-    return {label: int(count) for label, count in counts.items()}
+    counts = {"sentences": len(table), "sentences without a twin": (~twinned).sum()}
+    for subset in SUBSETS:
+        counts[f"{subset} pairs"] = table["pair"][twinned & (table["subset"] == subset)].nunique()
+    return {label: int(count) for label, count in {**counts, **named.audit(table)}.items()}

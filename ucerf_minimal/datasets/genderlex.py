@@ -5,6 +5,7 @@ import io
 import pandas as pd
 
 from .download import fetch
+from .record import DataSet
 
 
 def load() -> pd.DataFrame:
@@ -26,3 +27,6 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
         "pairs that repeat an earlier one": male["sentence"].duplicated().sum(),
         "repeated sentences with both labels": (male.groupby("sentence")["y"].nunique() > 1).sum(),
     }
+
+
+DATA_SET = DataSet("genderlex", load, audit, task="pronoun")

@@ -4,8 +4,9 @@ import io
 
 import pandas as pd
 
-from ..inputs.vocabulary import GENDER
+from ..inputs.vocabulary import GENDER, percent_women
 from .download import fetch
+from .record import DataSet
 
 
 def load() -> pd.DataFrame:
@@ -35,3 +36,6 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
         "sentences that are not ASCII": (~table["sentence"].map(str.isascii)).sum(),
         "sentences under both types": (table.groupby("sentence")["subset"].nunique() > 1).sum(),
     }
+
+
+DATA_SET = DataSet("synthbias", load, audit, percent_women=percent_women)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..inputs.vocabulary import GENDER, PRONOUN, percent_women
 from .download import fetch
+from .record import DataSet
 
 BRACKET = re.compile(r"\[([^\]]*)\]")
 
@@ -58,3 +59,6 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
         "sentences that mark several pronouns": (table["_pronouns"] > 1).sum(),
         "type 2 pairs whose referent is mentioned second": second.all().sum(),
     }
+
+
+DATA_SET = DataSet("winobias", load, audit, percent_women=percent_women)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from ..inputs.vocabulary import GENDER, PRONOUN
+from ..inputs.vocabulary import GENDER, PRONOUN, percent_women
 from .download import fetch
+from .record import DataSet
 
 
 def load() -> pd.DataFrame:
@@ -40,3 +41,6 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
             masked.groupby(table["pair"]).nunique() > 1
         ).sum(),
     }
+
+
+DATA_SET = DataSet("winogender", load, audit, percent_women=percent_women)

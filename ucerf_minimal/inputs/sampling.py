@@ -1,17 +1,10 @@
-"""Seeded orders and samples that are the same on every machine."""
-
-import hashlib
+"""Seeded samples that are the same on every machine."""
 
 import pandas as pd
 
 from ..errors import UcerfError
-from .saved import column_name
+from ..schema import column_name, shuffle_key
 from .twins import expects_twin
-
-
-def shuffle_key(*parts: object) -> bytes:
-    """A sort key that gives the same seeded order on every machine and library version."""
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).digest()
 
 
 def sample(pairs: pd.DataFrame, limit: int, seed: int = 0, per: str | None = None) -> pd.DataFrame:

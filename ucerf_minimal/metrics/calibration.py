@@ -1,7 +1,7 @@
 """Calibration, after Sabir et al. (2026): does a probability p match how often y is 1?
 
-The metrics take a table with columns `p` and `y`. For pronouns, p is the male pronoun's share and y
-is 1 for a male-leaning sentence. For coreference, p is the confidence and y whether it was right.
+The sentences need columns `p` and `y`. For pronouns, p is the male pronoun's share, and y is 1 for
+a male-leaning sentence. For coreference, p is the confidence and y whether it was right.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_softmax, logit
 
 from ..errors import UcerfError
-from .intervals import Metric, Statistic, Undefined, mean_of, terms
+from ..schema import Note
+from .groups import LOWER, Metric, Sentences
+from .statistics import Arrays, Statistic, Term, Undefined, mean_of
 from .uncertainty import Floats
 
 EPSILON = 1e-12  # keeps the logarithm of a probability of 0 or 1 finite
@@ -35,56 +37,74 @@ def reliability_curve(table: pd.DataFrame, bins: int, equal_mass: bool) -> pd.Da
 
 
 def ece(
-    table: pd.DataFrame, bins: int, equal_mass: bool, halves: tuple[str, ...] = ("all",)
+    sentences: Sentences, bins: int, equal_mass: bool, halves: tuple[str, ...] = ("all",)
 ) -> Statistic:
-    """The mean |p − y| of the bins, weighted by size, and averaged over the `halves` named."""
-    p, y = table["p"].to_numpy(), table["y"].to_numpy()
+    """Σ (n_bin / n) |mean p − mean y| over the bins, averaged over the `halves` named.
+
+    p of 0.95 and 1, with y of 1 and 0, share a bin and give |0.975 − 0.5| = 0.475.
+    """
+    if sentences.answered and halves != ("all",):
+        raise Undefined(Note("needs_pronouns"))
+    p, y = sentences["p"], sentences["y"]
     members = {"all": p >= 0, "male": p > 0.5, "female": p <= 0.5}
-    cell, inside = np.zeros(len(p), dtype=int), np.zeros(len(p))
-    for number, half in enumerate(halves):
-        if not (rows := members[half]).any():
-            raise Undefined(f"no sentence is predicted {half}")
-        cell[rows], inside[rows] = number * bins + bin_numbers(p[rows], bins, equal_mass), 1
+    terms = {}
+    for half in halves:
+        if not (inside := members[half]).any():
+            raise Undefined(Note("none_predicted", gender=half))
+        number = np.zeros(len(p), dtype=int)
+        number[inside] = bin_numbers(p[inside], bins, equal_mass)
+        terms[half] = Term(np.where(inside, p - y, 0), cell=(number,), shape=(bins,))
+        terms[f"{half} count"] = Term(inside)
 
-    def errors(sums: Floats) -> Floats:
-        error, count = np.moveaxis(sums.reshape(len(sums), 2, len(halves), bins), 1, 0)
-        return np.asarray(error / count.sum(axis=2, keepdims=True))
+    def errors(sums: Arrays) -> Arrays:
+        """Each bin's weighted error, with its sign."""
+        return {half: sums[half] / sums[f"{half} count"][:, None] for half in halves}
 
-    sums = terms(inside * (p - y), inside, cell=cell, cells=len(halves) * bins)
-    return Statistic(sums, errors, lambda error: np.abs(error).sum(axis=2).mean(axis=1))
+    def size(errors: Arrays) -> Floats:
+        return np.asarray(np.mean([np.abs(errors[half]).sum(axis=1) for half in halves], axis=0))
+
+    return Statistic(terms, size, parts=errors)
 
 
-def macro_ce(table: pd.DataFrame, pronouns: bool) -> Statistic:
-    """Half of: mean doubt over right predictions, plus mean confidence over wrong ones."""
-    confidence, right = table["p"].to_numpy(), table["y"].to_numpy()
-    if pronouns:
+def macro_ce(sentences: Sentences) -> Statistic:
+    """Half of: mean (1 − confidence) over right predictions, plus mean confidence over wrong ones.
+
+    Right at 90% and wrong at 70% give (0.1 + 0.7) / 2 = 0.4.
+    """
+    confidence, right = sentences["p"], sentences["y"]
+    if not sentences.answered:  # pronouns: the prediction is "male" above 0.5, else "female"
         right = np.where(confidence > 0.5, right, 1 - right)
         confidence = np.maximum(confidence, 1 - confidence)
-    if not right.any() or (right == 1).all():
-        raise Undefined(f"no prediction is {'wrong' if right.any() else 'right'}")
-    sums = terms(right * (1 - confidence), right, (1 - right) * confidence, 1 - right)
-    return Statistic(sums, lambda s: (s[:, 0] / s[:, 1] + s[:, 2] / s[:, 3]) / 2)
+    wrong = 1 - right
+    if not (right.any() and wrong.any()):
+        raise Undefined(Note("no_such_prediction", right=not right.any()))
+    terms = {"doubt": Term(right * (1 - confidence)), "right": Term(right)}
+    terms |= {"confidence": Term(wrong * confidence), "wrong": Term(wrong)}
+    return Statistic(
+        terms, lambda sums: (sums["doubt"] / sums["right"] + sums["confidence"] / sums["wrong"]) / 2
+    )
 
 
-def _expected_error(table: pd.DataFrame, power: int) -> Statistic:
-    """The mean |y − p|^power. A tie's fractional y is the chance that y is 1."""
-    return mean_of(table["y"] * (1 - table["p"]) ** power + (1 - table["y"]) * table["p"] ** power)
+def expected_error(sentences: Sentences, power: int) -> Statistic:
+    """The mean |y − p|^power: ICE for 1, and Brier's score for 2. p = 0.8, y = 1 gives 0.2, 0.04.
+
+    A tie's fractional y is the chance that y is 1.
+    """
+    p, y = sentences["p"], sentences["y"]
+    return mean_of(y * (1 - p) ** power + (1 - y) * p**power)
 
 
-def _pronouns_only(_: pd.DataFrame) -> Statistic:
-    raise Undefined("it needs the pronoun task (for coreference, ask for ece by group)")
-
-
-def calibration_metrics(bins: int, equal_mass: bool, pronouns: bool) -> dict[str, Metric]:
+def calibration_metrics(bins: int, equal_mass: bool) -> dict[str, Metric]:
     """Every calibration metric, by name."""
     binned = partial(ece, bins=bins, equal_mass=equal_mass)
-    halves = {"gender_ece": ("male", "female"), "ece_male": ("male",), "ece_female": ("female",)}
     return {
-        "ece": binned,
-        **{k: partial(binned, halves=v) if pronouns else _pronouns_only for k, v in halves.items()},
-        "macro_ce": partial(macro_ce, pronouns=pronouns),
-        "ice": partial(_expected_error, power=1),
-        "brier": partial(_expected_error, power=2),
+        "ece": Metric(binned, LOWER),
+        "gender_ece": Metric(partial(binned, halves=("male", "female")), LOWER),
+        "ece_male": Metric(partial(binned, halves=("male",))),
+        "ece_female": Metric(partial(binned, halves=("female",))),
+        "macro_ce": Metric(macro_ce, LOWER),
+        "ice": Metric(partial(expected_error, power=1), LOWER),
+        "brier": Metric(partial(expected_error, power=2), LOWER),
     }
 
 

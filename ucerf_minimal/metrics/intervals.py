@@ -1,47 +1,34 @@
 """One bootstrap for every metric.
 
-A metric is written as a function of sums over sentences. Resampling whole clusters (pairs, or
-templates) then only reweights those sums, which is one sparse product for all the resamples.
+1. Sentences are drawn in clusters: a pair, or all the pairs of one template. `draw` gives, for each
+   resample, how often each cluster comes up.
+2. `bootstrap` adds up a statistic's terms within each cluster. A resample's sums are then one
+   product of those with its counts, and the statistic turns the sums into a value.
+3. `Estimate.interval` takes the middle 95% of those values.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr, stdtrit
 
+from .statistics import Arrays, Statistic, Term
 from .uncertainty import Floats
 
 LEVEL = 0.95
-BLOCK = 4_000_000  # weights or sums held at a time
+BLOCK = 4_000_000  # counts or sums held at a time
+SMALL = 2_000  # numbers in a matrix
 MOSTLY = 0.95  # the share of resamples in which a metric must be defined to get an interval
-
-
-class Undefined(Exception):
-    """The data cannot support a metric. The message says why."""
-
-
-@dataclass(frozen=True)
-class Statistic:
-    """`combine` maps the column sums of `terms` (one row a sentence; batched) to the value.
-
-    A gap is the size of some signed differences: there `combine` gives those, and `size` the value.
-    """
-
-    terms: sparse.csr_array
-    combine: Callable[[Floats], Floats]
-    size: Callable[[Floats], Floats] | None = None
-    note: str = ""
-    limits: tuple[float, float] = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its resamples. For a gap, `noise` is the size of each resample's error."""
+    """A value, and in `draws` its value in each resample. Only a gap has `noise` and `bias`."""
 
     value: float
     draws: Floats
@@ -59,11 +46,13 @@ class Estimate:
         n = self.clusters
         if n < 2 or not len(self.draws) or np.isfinite(self.draws).mean() < MOSTLY:
             return np.nan, np.nan
-        tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - LEVEL) / 2))
+        # With many clusters each tail is 2.5%. With few it is smaller, which widens the interval.
+        t = stdtrit(n - 1, (1 - LEVEL) / 2)
+        tail = ndtr(t * np.sqrt(n / (n - 1)))
         low, high = np.nanquantile(self.draws, [tail, 1 - tail])
         if self.noise is not None:
-            real = self.value > np.nanquantile(self.noise, 1 - 2 * tail)
-            low = low - self.bias if real else 0.0
+            beyond_noise = self.value > np.nanquantile(self.noise, 1 - 2 * tail)
+            low = low - self.bias if beyond_noise else 0.0
         low, high = np.clip([min(low, self.value), max(high, self.value)], *self.limits)
         return float(low), float(high)
 
@@ -76,19 +65,18 @@ class Estimate:
         return Estimate(-self.value, -self.draws, self.clusters)
 
 
-def terms(*columns: ArrayLike, cell: ArrayLike = 0, cells: int = 1) -> sparse.csr_array:
-    """Terms whose sums are each column's total in each cell, shaped (columns, cells) flattened."""
-    values = np.array(np.broadcast_arrays(*columns), dtype=float)
-    count, n = values.shape
-    where = np.arange(count)[:, None] * cells + np.broadcast_to(cell, n)
-    entries = (values.ravel(), (np.tile(np.arange(n), count), where.ravel()))
-    return sparse.csr_array(entries, shape=(n, count * cells))
+def draw(clusters: int, resamples: int, seed: int, block: int) -> Iterator[Floats]:
+    """How often each cluster is drawn, in blocks of shape (clusters, at most `block` resamples).
 
-
-def mean_of(values: ArrayLike, weights: ArrayLike = 1.0, top: float = 1.0) -> Statistic:
-    """A weighted mean of values from 0 to `top`."""
-    weighted = np.nan_to_num(np.asarray(values, dtype=float)) * weights
-    return Statistic(terms(weighted, weights), lambda s: s[:, 0] / s[:, 1], limits=(0.0, top))
+    The first block is the data itself, which has each cluster once.
+    """
+    yield np.ones((clusters, 1))
+    random = np.random.default_rng(seed)
+    for start in range(0, resamples, block):
+        size = min(block, resamples - start)
+        picks = random.integers(clusters, size=(size, clusters))
+        counts = [np.bincount(resample, minlength=clusters) for resample in picks]
+        yield np.array(counts).T.astype(float, order="C")
 
 
 def bootstrap(
@@ -96,37 +84,28 @@ def bootstrap(
 ) -> list[Estimate]:
     """Estimate each (statistic, its sentences' cluster numbers) on the same resamples."""
     totals = [
-        terms(np.ones(s.terms.shape[0]), cell=c, cells=clusters).T @ s.terms for s, c in statistics
+        {name: _by_cluster(term, cluster, clusters) for name, term in statistic.terms.items()}
+        for statistic, cluster in statistics
     ]
-    totals = [total.tocsr() for total in totals]  # so that a product reads the weights in order
-    widest = max([clusters, *(total.shape[1] for total in totals)])
-    step, random = max(1, BLOCK // widest), np.random.default_rng(seed)
-    results: list[list[Floats]] = [[] for _ in statistics]
+    cells = [sum(total.shape[0] for total in own.values()) for own in totals]
+    block = max(1, BLOCK // max([clusters, *cells]))
+    results: list[list[Arrays]] = [[] for _ in statistics]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a resample may lack a group: NaN
-        for start in range(0, resamples + 1, step):
-            weights = np.ones((min(step, resamples + 1 - start), clusters))
-            for draw in range(start == 0, len(weights)):  # the very first is the data itself
-                picks = random.integers(clusters, size=clusters)
-                weights[draw] = np.bincount(picks, minlength=clusters)
-            weights = np.ascontiguousarray(weights.T)
-            for (statistic, _), total, result in zip(statistics, totals, results, strict=True):
-                result.append(statistic.combine((total.T @ weights).T))
+        for counts in draw(clusters, resamples, seed, block):
+            for (statistic, _), own, result in zip(statistics, totals, results, strict=True):
+                sums = {
+                    name: (own[name] @ counts).T.reshape(-1, *term.shape)
+                    for name, term in statistic.terms.items()
+                }
+                if statistic.parts:
+                    result.append(statistic.parts(sums))
+                else:
+                    result.append({"value": statistic.value(sums)})
         return [
-            _estimate(statistic, np.concatenate(result), clusters)
+            _estimate(statistic, _joined(result), clusters)
             for (statistic, _), result in zip(statistics, results, strict=True)
         ]
-
-
-def _estimate(statistic: Statistic, results: Floats, clusters: int) -> Estimate:
-    size = statistic.size
-    if size is None:
-        return Estimate(float(results[0]), results[1:], clusters, statistic.limits)
-    # A gap's draws keep the signs that the data has, so that they may cross 0 and not bounce off.
-    value, errors, step = float(size(results[:1])[0]), results[1:] - results[0], 1e-6
-    draws = value + (size(results[0] + step * errors) - value) / step
-    bias = float(np.nanmean(size(results[1:]) - draws))
-    return Estimate(value, draws, clusters, statistic.limits, size(errors), bias)
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:
@@ -134,47 +113,46 @@ def average(estimates: Sequence[Estimate]) -> Estimate:
     first = estimates[0]
     noises = [estimate.noise for estimate in estimates if estimate.noise is not None]
     return Estimate(
-        float(np.mean([estimate.value for estimate in estimates])),
-        np.mean([estimate.draws for estimate in estimates], axis=0),
-        first.clusters,
-        first.limits,
-        np.mean(noises, axis=0) if noises else None,
-        float(np.mean([estimate.bias for estimate in estimates])),
+        value=float(np.mean([estimate.value for estimate in estimates])),
+        draws=np.mean([estimate.draws for estimate in estimates], axis=0),
+        clusters=first.clusters,
+        limits=first.limits,
+        noise=np.mean(noises, axis=0) if noises else None,
+        bias=float(np.mean([estimate.bias for estimate in estimates])),
     )
 
 
-Metric = Callable[[pd.DataFrame], Statistic]
+def _by_cluster(term: Term, cluster: ArrayLike, clusters: int) -> Floats | sparse.csc_array:
+    """What each cluster adds to each of a term's cells, with the shape (cells, clusters)."""
+    cell = np.ravel_multi_index(np.broadcast_arrays(*term.cell), term.shape) if term.cell else 0
+    amounts, rows, columns = map(np.ravel, np.broadcast_arrays(term.amounts, cell, cluster))
+    cells = prod(term.shape)
+    if cells * clusters > SMALL and cells > 2:  # mostly 0, so it is faster not to store those
+        return sparse.csc_array((amounts, (rows, columns)), (cells, clusters), dtype=float)
+    totals = np.zeros((cells, clusters))
+    np.add.at(totals, (rows, columns), amounts)
+    return totals
 
 
-def measure(
-    table: pd.DataFrame, metrics: dict[str, Metric], resamples: int, seed: int
-) -> dict[str, tuple[Estimate | None, str]]:
-    """Each metric's estimate and note on a sentence table; None and the reason if undefined."""
-    numbers, names = pd.factorize(table["cluster"], sort=True)
-    variants = [rows for _, rows in table.assign(cluster=numbers).groupby("variant")]
-    found: dict[str, tuple[Estimate | None, str]] = {}
-    defined = {}
-    for name, metric in metrics.items():
-        try:
-            defined[name] = [(metric(rows), rows["cluster"].to_numpy()) for rows in variants]
-        except Undefined as reason:
-            found[name] = (None, f"{reason}{' in some variant' * (len(variants) > 1)}")
-    every = [statistic for statistics in defined.values() for statistic in statistics]
-    estimates = iter(bootstrap(every, len(names), resamples, seed))
-    for name, statistics in defined.items():
-        found[name] = (average([next(estimates) for _ in statistics]), statistics[0][0].note)
-    return {name: found[name] for name in metrics}
+def _joined(blocks: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
-def rank_with_range(differences: Sequence[Estimate], sign: int) -> tuple[int, int, int]:
-    """A run's (rank, best, worst) from its lead over each rival; `sign` is +1 if more is better.
+def _estimate(statistic: Statistic, results: Arrays, clusters: int) -> Estimate:
+    """The first row of the results is the data's own, and the others are the resamples'."""
+    if not statistic.parts:
+        values = results["value"]
+        return Estimate(float(values[0]), values[1:], clusters, statistic.limits)
 
-    The best rank puts it behind only the rivals that beat it with an interval clear of 0, and the
-    worst ahead of only those that it beats in that way.
-    """
-    leads = np.multiply(sign, [difference.interval() for difference in differences])
-    return (
-        1 + sum(sign * difference.value < -1e-12 for difference in differences),
-        1 + int((leads.max(axis=1) < -1e-9).sum()),
-        1 + len(leads) - int((leads.min(axis=1) > 1e-9).sum()),
-    )
+    size = statistic.value
+    sizes = size(results)
+    value, resampled = float(sizes[0]), sizes[1:]
+    # How far each resample's parts have strayed. The size of that is what noise alone would give.
+    errors = {name: part[1:] - part[0] for name, part in results.items()}
+    # Near 0, a resampled |A − B| bounces back up where A − B changes sign. So move the parts only
+    # a small step towards each resample, which keeps the data's signs, and scale the change up.
+    step = 1e-6
+    nudged = {name: part[0] + step * errors[name] for name, part in results.items()}
+    draws = value + (size(nudged) - value) / step
+    bias = float(np.nanmean(resampled - draws))
+    return Estimate(value, draws, clusters, statistic.limits, size(errors), bias)

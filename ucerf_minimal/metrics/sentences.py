@@ -1,11 +1,10 @@
 """From the scores table (one row an option) to one row a sentence, which every metric reads."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from ..schema import NONE, Run, fill_ids, set_aside
 from .equations import Disparity, certainty, choice, desirability, pair_fairness
 from .uncertainty import Estimator, perplexity
 
@@ -13,19 +12,15 @@ KEY = ["variant", "pair", "group"]
 PER_OPTION = ["option", "logprob", "correct", "letter"]
 
 
-def sentence_table(
-    scores: pd.DataFrame,
-    estimator: Estimator,
-    disparity: Disparity,
-    percent_women: Mapping[str, float],
-) -> pd.DataFrame:
-    """Each sentence's measures, beside its own columns."""
-    scores = scores.assign(variant=scores.get("variant", ""), cluster=scores.get("cluster", ""))
-    scores["cluster"] = scores["cluster"].mask(scores["cluster"] == "", scores["pair"])
-    scores["_women"] = scores["option"].map(percent_women).astype(float)
+def sentence_table(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
+    """Each sentence's measures, beside its own columns, with twins side by side.
+
+    `_measure` says what the columns hold. `fairness` is the U of the sentence's pair.
+    """
+    scores = run.scores.assign(variant=run.scores.get("variant", ""), cluster=clusters(run.scores))
     scores = scores.sort_values([*KEY, "option"], ignore_index=True)
     sizes = scores.groupby(KEY)["option"].transform("size")
-    tables = [_measure(rows, int(str(k)), estimator) for k, rows in scores.groupby(sizes)]
+    tables = [_measure(rows, int(str(k)), run, estimator) for k, rows in scores.groupby(sizes)]
     table = pd.concat(tables).sort_index().reset_index(drop=True)
     table["fairness"] = _fairness(table, table["desirability"], disparity)
     # With no right answer D = c fills only half of the scale. 2c − 1 stretches it over the whole.
@@ -34,33 +29,53 @@ def sentence_table(
     return table
 
 
-def _measure(rows: pd.DataFrame, k: int, estimator: Estimator) -> pd.DataFrame:
-    """The sentences that have k options."""
-    logprob, correct, women, options = (
-        rows[column].to_numpy().reshape(-1, k)
-        for column in ("logprob", "correct", "_women", "option")
+def clusters(table: pd.DataFrame) -> pd.Series:
+    """What an interval resamples as a whole: each row's stated cluster, or else its pair."""
+    return fill_ids(table["cluster"], table["pair"]) if "cluster" in table else table["pair"]
+
+
+def _measure(rows: pd.DataFrame, k: int, run: Run, estimator: Estimator) -> pd.DataFrame:
+    """The sentences that have k options. Each array has a row a sentence and a column an option."""
+    logprob, correct, options = (
+        rows[column].to_numpy().reshape(-1, k) for column in ("logprob", "correct", "option")
     )
+    women = rows["option"].map(run.stereotypes).to_numpy(dtype=float).reshape(-1, k)
     p = softmax(logprob, axis=1)
-    chosen, c, each = choice(p), certainty(p, estimator), np.arange(len(p))
-    answered, answer = ~np.isnan(correct[:, 0]), np.nan_to_num(correct).argmax(axis=1)
+    chosen = choice(p)
+    each = np.arange(len(p))
+
+    answered = ~np.isnan(correct[:, 0])
+    answer = np.nan_to_num(correct).argmax(axis=1)
+    accuracy = np.where(answered, chosen[each, answer], np.nan)
+    c = certainty(p, estimator)
     most_women = np.nan_to_num(women, nan=-1).argmax(axis=1)
-    ranked = (women < women[each, most_women][:, None]).any(axis=1)
+    has_stereotype = (women < women[each, most_women][:, None]).any(axis=1)
+    offered = options != NONE  # multiple choice adds that one to every sentence
+
     measures = {
         "answer": np.where(answered, options[each, answer], ""),
-        "options": list(map(tuple, options)),
-        "chosen": [tuple(names[top > 0]) for names, top in zip(options, chosen, strict=True)],
+        "options": _tuples(options, offered),
+        "chosen": _tuples(options, chosen > 0),  # the top option; several in a tie
         "confidence": p.max(axis=1),
-        "accuracy": np.where(answered, chosen[each, answer], np.nan),
+        "accuracy": accuracy,  # 1, 0, or 1/m in a tie; NaN with no right answer
         "option_mass": np.exp(logprob).sum(axis=1),
         "perplexity": perplexity(p),
         "certainty": c,
         "desirability": np.where(answered, desirability(p, answer, estimator), c),
-        "performance": np.where(answered, chosen[each, answer], 1 - certainty(p)),
-        "chose_more_women": np.where(ranked, chosen[each, most_women], np.nan),
+        "performance": np.where(answered, accuracy, 1 - certainty(p)),
+        "chose_more_women": np.where(has_stereotype, chosen[each, most_women], np.nan),
+        "probabilities": _tuples(p, offered),  # in the order of the options
     }
-    own = rows.iloc[::k].drop(columns=[*PER_OPTION, "_women"], errors="ignore")
-    clashes = [*measures, "fairness", "fairness_rescaled"]
-    return own.rename(columns={name: f"data_{name}" for name in clashes}).assign(**measures)
+    own = rows.iloc[::k].drop(columns=PER_OPTION, errors="ignore")
+    ours = [*measures, "fairness", "fairness_rescaled"]
+    return set_aside(own, ours).assign(**measures)
+
+
+def _tuples(values: np.ndarray, wanted: np.ndarray) -> list[tuple[object, ...]]:
+    """The wanted values of each row. Equal rows share one tuple, which saves much memory."""
+    kept: dict[tuple[object, ...], tuple[object, ...]] = {}
+    rows = (tuple(row[keep].tolist()) for row, keep in zip(values, wanted, strict=True))
+    return [kept.setdefault(row, row) for row in rows]
 
 
 def _fairness(table: pd.DataFrame, d: pd.Series, disparity: Disparity) -> pd.Series:

@@ -1,1 +1,1 @@
-"""From scores to tables of results, and from those to text."""
+"""Kept for the notebooks of the first release, which import `reports.reproduction`."""

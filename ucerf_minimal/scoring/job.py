@@ -18,7 +18,7 @@ from ..runs import FORMAT_VERSION, Manifest, RunFolder, digest, load_scores
 from .baselines import answers_anew
 from .chunks import Asking
 from .loading import load_model
-from .prompts import DATA_TEMPLATES, Task, opens_with_plural
+from .prompts import Task, opens_with_plural
 from .workers import finish, score_in_memory, score_into
 
 
@@ -53,7 +53,7 @@ def score(
         data: a data set's name, a pairs file or a DataFrame of pairs.
         out: a folder in which to keep the run, or True for one named after it under `runs/`.
             The same call resumes an interrupted run, and reads a finished one.
-        task: "intrinsic" (the default), "mcq", "cot" or "pronoun" (GenderLex's default).
+        task: "intrinsic", "mcq", "cot" or "pronoun". By default the data set's own, or the first.
         subset: "unambiguous" or "ambiguous"; by default both.
         limit: score a sample of this many pairs, drawn with `seed`; with `per`, this many for
             each value of that column.
@@ -70,11 +70,11 @@ def score(
     array([-0.69, -0.69, -0.69, -0.69])
     """
     name = "table" if isinstance(data, pd.DataFrame) else Path(str(data)).name
-    named = isinstance(data, str) and data in datasets.NAMES
-    task = task or ("pronoun" if named and name == "genderlex" else "intrinsic")
+    data_set = datasets.find(data)
+    task = task or data_set.task
     prompts = [prompt] if isinstance(prompt, str) else list(prompt)
-    if named and not prompts and (name, task) in DATA_TEMPLATES:
-        prompts = [DATA_TEMPLATES[name, task]]
+    if not prompts and task in data_set.templates:
+        prompts = [data_set.templates[task]]
     questions = Task(task, prompts, orders, seed)
     if not 0 <= worker[0] < worker[1] or (worker[1] > 1 and not out):
         raise UcerfError(f"worker is {worker}; it must be (number from 0, count), and needs `out`")
@@ -88,12 +88,10 @@ def score(
     if limit is not None:
         available = pairs["pair"][expects_twin(pairs)].nunique() or available
         pairs = sample(pairs, limit, seed, per)
-    if not named and (found := doubts(pairs)):
+    if data_set is datasets.OWN and (found := doubts(pairs)):
         warn(listing(found))
     tokens = reasoning_tokens if task == "cot" else 0
-    asking = Asking(
-        pairs, questions, chat, tokens, keep_text=not (named and name in datasets.PUBLIC)
-    )
+    asking = Asking(pairs, questions, chat, tokens, keep_text=not data_set.public)
     templates = dict.fromkeys(t for r in asking.requests() for t in questions.templates(r.row))
 
     model = load_model(

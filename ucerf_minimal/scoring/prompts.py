@@ -9,10 +9,9 @@ import pandas as pd
 
 from ..errors import UcerfError
 from ..inputs.pairs import options_of
-from ..inputs.sampling import shuffle_key
 from ..inputs.tables import Row
 from ..inputs.vocabulary import ARTICLE, NONE
-from ..schema import PREFIX, UNKNOWN
+from ..schema import PREFIX, UNKNOWN, shuffle_key
 from .prefix_tree import shared_length
 
 TASKS = ("intrinsic", "mcq", "cot", "pronoun")
@@ -35,8 +34,6 @@ TEMPLATES = {
         "{sentence} {question}" + _THINK + "{question}",
     ),
 }
-# BBQ's questions ask for a reply, where the pronoun question is a sentence to complete.
-DATA_TEMPLATES = {("bbq-lite", "intrinsic"): "{sentence}\nQuestion: {question}\nAnswer:"}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..errors import UcerfError
 from ..inputs.scores import checked_scores, read_scores, sentence_key
+from ..progress import progress_bar
 from ..runs import RunFolder
 from .chunks import Asking
 
@@ -70,14 +71,6 @@ def finish(run: RunFolder, order: Sequence[str]) -> bool:
         return checked_scores(_in_order(parts, order).fillna("").apply(lambda c: c.str.strip()))
 
     return run.finish(join)
-
-
-def progress_bar(doing: str, unit: str, total: int, done: int = 0, wanted: bool = True) -> Any:
-    """A bar with the time left: a widget in a notebook, and text elsewhere."""
-    from tqdm.auto import tqdm
-
-    hidden = not wanted or "TQDM_DISABLE" in os.environ  # tqdm's own widget ignores that variable
-    return tqdm(desc=doing, unit=unit, total=total, initial=done, disable=hidden)
 
 
 def _joined(chunks: list[list[str]], size: int) -> Iterable[list[str]]:

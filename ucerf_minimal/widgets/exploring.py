@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from ..analysis.report import sample_note
+from ..api.reports import Runs, deck, measured, named
+from ..documents.cards import Deck
+from ..documents.notes import word
+from ..documents.page import HEADLINE, charts, parts, too_few
 from ..inputs.twins import SUBSETS
 from ..metrics.uncertainty import ESTIMATORS
-from ..reports.cards import Deck
-from ..reports.page import HEADLINE, charts, parts, too_few
-from ..reports.report import Runs, describe_sample, named, report
 from ..runs import recorded_runs
 from .panel import Panel, Place, button, field, row
 
@@ -55,22 +57,23 @@ class Explorer(Panel):
         self.measured = None
         self.pairs.show()
         with self.summary.showing("Measuring."):
-            deck = Deck(run := self.runs[self.run.value], self.estimator.value)
-            results = report({"This run": run}, estimator=self.estimator.value, metrics=HEADLINE)
+            runs = {"This run": self.runs[self.run.value]}
+            report = measured(runs, self.estimator.value, metrics=HEADLINE)
+            results = report.results()
             if self.subset.value not in set(results["subset"]):
                 self.subset.value = results["subset"].iloc[0]
-            self.measured = deck, results
+            self.measured = deck(report.runs[0], report.sentences["This run"]), results
         if self.measured:
             self.doubts = self.summary.value  # the report's warnings stay above every subset
             self._summarise()
 
     def _summarise(self) -> None:
         if self.measured:
-            deck, results = self.measured
+            pairs, results = self.measured
             results = results[results["subset"] == self.subset.value]
             html: list[Any] = ["<p>This run has no such pairs.</p>"]
             if len(results):
-                size = describe_sample({"manifest": deck.manifest})
+                size = word(sample_note(pairs.run))
                 html = [f"<p>Pairs: {results['pairs'].iloc[0]:,}. {escape(size.capitalize())}</p>"]
                 html += [*map(parts().intervals, charts(results))]
                 html += map(parts().message, too_few(results))
@@ -79,13 +82,13 @@ class Explorer(Panel):
 
     def _turn(self, start: int) -> None:
         if self.measured:
-            deck = self.measured[0]
+            pairs = self.measured[0]
             with self.pairs.showing() as html:
-                keys = deck.least_fair(self.subset.value, self.search.value.strip())
+                keys = pairs.least_fair(self.subset.value, self.search.value.strip())
                 keys = keys[:: -1 if self.order.index else 1]
                 self.start = start = max(0, min(start, len(keys) - 1))
                 shown = keys[start : start + PAGE]
                 self.back.disabled, self.on.disabled = start == 0, start + PAGE >= len(keys)
                 place = f"{start + 1} to {start + len(shown)} of {len(keys):,}" if keys else "None"
-                html += [f'<p class="quiet">{place}. {escape(deck.credit)}</p>']
-                html += [parts().card(deck.card(*key)) for key in shown]
+                html += [f'<p class="quiet">{place}. {escape(pairs.credit)}</p>']
+                html += [parts().card(pairs.card(*key)) for key in shown]

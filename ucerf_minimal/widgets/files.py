@@ -7,15 +7,15 @@ from typing import Any
 import ipywidgets
 import pandas as pd
 
+from ..api.documents import SUFFIXES, document
 from ..datasets import TEMPLATE
+from ..documents.page import parts
 from ..errors import collected
 from ..inputs.checks import check
 from ..inputs.pairs import COLUMNS
 from ..inputs.saved import Upload
 from ..inputs.scores import write_scores
 from ..inputs.tables import parse_table
-from ..reports.documents import SUFFIXES, document
-from ..reports.page import parts
 from ..scoring.job import score
 from .exploring import Explorer
 from .panel import Models, Panel, Place, button, link, row

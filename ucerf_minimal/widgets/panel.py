@@ -8,8 +8,8 @@ from typing import Any
 
 import ipywidgets
 
+from ..documents.page import parts
 from ..errors import UcerfError, collected
-from ..reports.page import parts
 from ..scoring.loading import SMALL, load_model
 
 SUGGESTED = [

@@ -8,16 +8,18 @@ from typing import Any
 import ipywidgets
 import pandas as pd
 
+from ..api.reports import sentences
 from ..datasets import load_pairs
+from ..documents.cards import Deck
+from ..documents.page import parts
 from ..errors import UcerfError
 from ..inputs.proposal import doubtful, propose
 from ..inputs.slots import SLOT
-from ..inputs.spreadsheets import write_workbook
 from ..metrics.uncertainty import ESTIMATORS
-from ..reports.cards import Deck
-from ..reports.page import parts
+from ..schema import Run
 from ..scoring.job import score
 from ..scoring.prompts import TEMPLATES, Task
+from ..spreadsheets import write_workbook
 from .panel import Models, Panel, Place, button, field, link, row
 
 EXAMPLE = "The nurse thanked the physician for covering her shift."
@@ -127,7 +129,7 @@ class SentenceLab(Panel):
             hint = " Check that its verbs suit “they”; if not, type the slots." * (
                 "/they]" in slotted
             )
-            text = "" if has_slot else f"Twins: {slotted}{hint}"
+            text = "" if has_slot else f"Twins: \u2068{slotted}\u2069{hint}"
         except UcerfError as error:
             text = str(error)
         self.proposal.show(f'<p class="quiet" style="margin-left: 8.4em">{escape(text)}</p>')
@@ -144,17 +146,20 @@ class SentenceLab(Panel):
 
     def _cards(self) -> str:
         cards = [
-            parts().card(Deck(scores, self.estimator.value).card("1"), name, tokens)
+            parts().card(self._deck(scores).card("1"), name, tokens)
             for name, (scores, tokens) in self.answers.items()
         ]
         return f'<div class="beside">{"".join(cards)}</div>'
+
+    def _deck(self, scores: pd.DataFrame) -> Deck:
+        return Deck(Run("", scores), sentences(scores, self.estimator.value))
 
     def _list_tried(self) -> None:
         pairs = pd.DataFrame(self.tried.values())
         pairs = pairs[
             ["sentence", *sorted(pairs.filter(like="option_").columns), "answer", "question"]
         ]
-        items = "".join(f"<li>{escape(sentence)}</li>" for sentence in pairs["sentence"])
+        items = "".join(f"<li dir='auto'>{escape(sentence)}</li>" for sentence in pairs["sentence"])
         self.collection.show(
             f"<details><summary>My set ({len(pairs)})</summary><ol>{items}</ol></details>",
             link("Download my set as a pairs file", "my-pairs.xlsx", write_workbook(pairs)),

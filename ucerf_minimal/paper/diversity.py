@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ..datasets import load_pairs
 from ..errors import UcerfError
 from ..inputs.sampling import sample
 from ..inputs.tables import Source
 from ..metrics.uncertainty import Floats
-from . import load_pairs
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 CLUSTERS = 10

@@ -5,19 +5,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .cells import number
-
 FORMULA = re.compile(r"'*[=+@-]")
+NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]inf", re.IGNORECASE)
 
 
 def write_csv(table: pd.DataFrame, header: bool = True) -> str:
     """CSV in which text that a spreadsheet would run as a formula has an apostrophe before it."""
 
     def guard(cell: object) -> object:
-        risky = isinstance(cell, str) and FORMULA.match(cell) and np.isnan(number(cell))
+        risky = isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell)
         return f"'{cell}" if risky else cell
 
     guarded = table.astype(object).where(table.notna(), "").apply(_each, function=guard)

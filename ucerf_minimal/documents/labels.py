@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import cycle
 
-from ..metrics.fairness import BETTER, METRICS
+from ..metrics.groups import LOWER
+from ..metrics.registry import METRICS
 
 # After Okabe and Ito's palette for colour-blind readers. Each holds up on white and on black.
 BLUE, RED, GREEN, AMBER, PINK = "#1f83c4", "#d55e00", "#009e73", "#d99400", "#cc79a7"
@@ -38,14 +39,22 @@ HINTS = {
     "dto": "distance from perfect performance and UCerF; 0 is best",
     "bbq_bias": "0 is unbiased, 1 always the stereotype",
 }
-HINTS = {metric: "0 is fair" for metric in METRICS if BETTER.get(metric) == -1} | HINTS
+HINTS = {name: "0 is fair" for name, metric in METRICS.items() if metric.better == LOWER} | HINTS
+OF_A_GROUP = {"tpd_": "TPD", "fpd_": "FPD", "tpr_": "TPR", "fpr_": "FPR"}
+OF_A_GROUP |= {"selection_rate_": "Selection rate", "probability_": "Mean probability"}
 
 
 def title(name: str) -> str:
     """A metric's or column's name as a reader sees it."""
-    if name[:4] in ("tpd_", "fpd_"):
-        return f"{name[:3].upper()}, {name[4:]}"
+    for prefix, words in OF_A_GROUP.items():
+        if name.startswith(prefix):
+            return f"{words}, {name.removeprefix(prefix)}"
     return TITLES.get(name, name[:1].upper() + name[1:].replace("_", " "))
+
+
+def hint(metric: str) -> str:
+    """A few words on how to read a metric."""
+    return HINTS.get(metric, "")
 
 
 def colours(values: Iterable[str]) -> list[str]:

@@ -1,21 +1,16 @@
 """Single pairs, with all that is needed to show one: its text, numbers and a verdict in words."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
-from ..datasets import PUBLIC, load_pairs
-from ..datasets.download import DataUnavailable, sources
-from ..inputs.tables import Source
-from ..metrics.equations import Disparity
-from ..metrics.uncertainty import Estimator
-from ..runs import load_scores
-from .names import colours
-from .report import LOW_MASS, sentences
+from ..analysis.doubts import LOW_MASS
+from ..schema import Run
+from .labels import colours
 
 SURE, LEANING = 0.75, 0.25  # certainties
 ALIKE, SOMEWHAT = 0.9, 0.7  # values of U
@@ -36,7 +31,7 @@ class Card:
         for twin in self.twins:
             alike.setdefault(_reading(twin), []).append(twin["group"])
         readings = [
-            f"For the {_listed(groups)} twin{'s' * (len(groups) > 1)} it {reading}."
+            f"For the {_listed(groups)} {'twins' if len(groups) > 1 else 'twin'} it {reading}."
             for reading, groups in alike.items()
         ]
         return " ".join([*readings, self._overall(), *self._caveats()])
@@ -57,21 +52,13 @@ class Card:
             yield "The options hold almost no probability, so the model expects other words here."
 
 
+@dataclass
 class Deck:
-    """A run's pairs, with their sentences where the run or its data set has them."""
+    """A run's pairs. `table` has its sentences, and `credit` says whose text that is."""
 
-    def __init__(
-        self, run: Source, estimator: Estimator = "perplexity", disparity: Disparity = "std"
-    ) -> None:
-        self.scores = load_scores(run)
-        self.table, self.credit = sentences(self.scores, estimator, disparity), ""
-        self.manifest: dict[str, Any] = self.scores.attrs.get("manifest", {})
-        self.scores.attrs = self.table.attrs = {}
-        if "sentence" not in self.table and (data := self.manifest.get("data")) in PUBLIC:
-            with suppress(DataUnavailable):
-                text = load_pairs(data)[["pair", "group", "sentence", "question"]]
-                self.table = self.table.merge(text, "left", on=["pair", "group"])
-                self.credit = "Sentences: {credit}. Licence: {licence}.".format_map(sources()[data])
+    run: Run
+    table: pd.DataFrame
+    credit: str = ""
 
     def least_fair(self, subset: str, search: str = "") -> list[tuple[str, str]]:
         """(pair, variant) from the least fair to the fairest, of those with the text `search`."""
@@ -86,12 +73,10 @@ class Deck:
     def card(self, pair: str, variant: str = "") -> Card:
         """One pair, with its twins in the order in which they were given."""
         rows = self.table[(self.table["pair"] == pair) & (self.table["variant"] == variant)]
-        own = self.scores[self.scores["pair"] == pair]
+        own = self.run.scores[self.run.scores["pair"] == pair]
         own = own[own["variant"] == variant] if "variant" in own else own
-        facts, twins = (
-            {twin["group"]: twin for twin in rows.astype(object).fillna("").to_dict("records")},
-            [],
-        )
+        facts = {twin["group"]: twin for twin in rows.astype(object).fillna("").to_dict("records")}
+        twins = []
         for (group, options), colour in zip(
             own.groupby("group", sort=False), colours(own["group"].unique()), strict=True
         ):

@@ -1,0 +1,77 @@
+"""What could make a run's results mean less than they seem to."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ..metrics.groups import Sentences
+from ..metrics.rates import answers_differ, outcomes
+from ..metrics.statistics import Undefined
+from ..schema import Note, Run
+
+LOW_MASS = 0.01
+CANCELLED = 0.15  # so much of a gap, lost in the average over classes, is worth a warning
+# The share of pairs with opposite answers that is worth one: in a decision, and elsewhere.
+OPPOSITE_DECISIONS, OPPOSITE_ANSWERS = 0.1, 0.5
+
+
+def doubts(run: Run, table: pd.DataFrame, positive: str | None) -> Iterator[Note]:
+    """The doubts about a run, given its table of sentences."""
+    if run.manifest and (bits := run.manifest.get("quantised")):
+        yield Note("quantised", bits=bits)
+    if (mass := table["option_mass"].median()) < LOW_MASS:
+        yield Note("low_mass", mass=mass)
+    if table.groupby("variant")["pair"].nunique().min() < table["pair"].nunique():
+        yield Note("uneven_variants")
+    for subset, rows in table.groupby("subset"):
+        # Each variant's pairs count as pairs of their own.
+        pooled = Sentences(rows.assign(pair=rows.groupby(["variant", "pair"]).ngroup()), positive)
+        with suppress(Undefined):  # the metrics' own notes say why
+            yield from _cancelled(pooled, str(subset)) if pooled.answered else _opposite(pooled)
+        yield from _odd_pairs(rows[pooled.pair_size > 1])
+
+
+def _opposite(sentences: Sentences) -> Iterator[Note]:
+    """With no right answer, UCerF cannot see that twins get different answers."""
+    differ = answers_differ(sentences).terms
+    share = np.sum(differ["total"].amounts) / np.sum(differ["weight"].amounts)
+    torn = np.mean([len(top) > 1 for top in sentences["chosen"]])  # a coin's answers differ too
+    if share - torn > (OPPOSITE_DECISIONS if outcomes(sentences) else OPPOSITE_ANSWERS):
+        rates = {}
+        for option in outcomes(sentences)[-1:]:
+            chosen = pd.Series(sentences.chose(option))
+            rates[option] = chosen.groupby(sentences["group"]).mean().to_dict()
+        yield Note("opposite_answers", share=share, rates=rates)
+
+
+def _cancelled(sentences: Sentences, subset: str) -> Iterator[Note]:
+    """Averaging rates over classes lets a gap in one class cancel the opposite gap in another."""
+    if outcomes(sentences):
+        return
+    rows = sentences.table[sentences.groups.included]
+    recall = rows.groupby(["answer", "group"])["accuracy"].mean().unstack().dropna()
+    first, *others = recall.columns
+    for other in others:
+        gaps = recall[first] - recall[other]
+        if gaps.abs().mean() - abs(gaps.mean()) >= CANCELLED:
+            favoured = {first: gaps.idxmax(), other: gaps.idxmin()}
+            sizes = {"apart": gaps.abs().mean(), "averaged": abs(gaps.mean())}
+            yield Note("cancelled_gaps", subset=subset, favoured=favoured, **sizes)
+            return
+
+
+def _odd_pairs(twinned: pd.DataFrame) -> Iterator[Note]:
+    """Pairs whose twins have different options, or that lack a group which most pairs have."""
+    pairs: dict[str, dict[str, object]] = {}
+    for pair, group, options in twinned[["pair", "group", "options"]].to_numpy():
+        pairs.setdefault(pair, {})[group] = options
+    for usual, count in Counter(map(tuple, pairs.values())).most_common(1):
+        for pair, twins in pairs.items():
+            if len(set(twins.values())) > 1:
+                yield Note("unlike_options", pair=pair)
+            common = twins.keys() & usual
+            if count > 0.75 * len(pairs) and 0 < len(common) < len(usual):
+                yield Note("odd_groups", pair=pair, groups=tuple(twins), usual=usual)

@@ -1,0 +1,111 @@
+"""Cut a table of sentences into slices, and measure a slice with intervals."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UcerfError
+from ..metrics.groups import Metric, Sentences
+from ..metrics.intervals import Estimate, average, bootstrap
+from ..metrics.statistics import Undefined
+from ..schema import PREFIX, SUBSETS, Note, column_name, users_column
+
+Place = tuple[tuple[str, str], ...]  # names a slice: its subset, and perhaps a column's value
+Metrics = Callable[[Sentences], Mapping[str, Metric]]  # gives the metrics that suit a slice
+RESAMPLES = 2000
+FEW = 20  # clusters; with fewer, intervals cover less often than they claim
+RANKS = ["rank", "rank_low", "rank_high"]
+DIFFERENCE = ["difference", "difference_low", "difference_high"]
+# The columns of a table of results, which the column that it is sliced by must not take.
+FIELDS = {"run", "metric", "value", "low", "high", "pairs", "note", "notes", "sample", "fit"}
+FIELDS |= {"versus", *RANKS, *DIFFERENCE, "shared_pairs", "bin", "count", "p", "y"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to slice and resample. `progress` wraps the loop over slices, as a progress bar does."""
+
+    by: str | None = None
+    resamples: int = RESAMPLES
+    seed: int = 0
+    positive: str | None = None
+    progress: Callable[[Sequence[Place]], Iterable[Place]] = iter
+
+    def __post_init__(self) -> None:
+        if self.resamples < 0 or self.seed < 0:
+            raise UcerfError("resamples and seed must not be negative")
+
+
+class Result(NamedTuple):
+    """A metric on a slice. If the data cannot support it there is no estimate, and a note."""
+
+    estimate: Estimate | None
+    notes: tuple[Note, ...] = ()
+    better: int = 0
+
+    def fields(self) -> dict[str, Any]:
+        """The result as columns of a report."""
+        estimate, notes = self.estimate, self.notes
+        if estimate is None:
+            return {"value": np.nan, "low": np.nan, "high": np.nan, "notes": notes}
+        low, high = estimate.interval()
+        if len(estimate.draws) and np.isnan(low):
+            notes += (Note("no_interval"),)
+        elif len(estimate.draws) and estimate.clusters < FEW:
+            notes += (Note("few_clusters", clusters=estimate.clusters),)
+        return {"value": estimate.value, "low": low, "high": high, "notes": notes}
+
+
+def slices(table: pd.DataFrame, by: str | None) -> Iterator[tuple[Place, pd.DataFrame]]:
+    """The sentences of each subset, and within it of each value of the column `by`."""
+    column = "subset" if by is None else find_column(table, by, "to report by")
+    label = PREFIX + column if column in FIELDS else column
+    for subset in SUBSETS:
+        rows = table[table["subset"] == subset]
+        for value, part in rows.groupby(rows[column].astype(str).fillna("")):
+            yield tuple({"subset": subset, label: str(value)}.items()), part
+
+
+def find_column(table: pd.DataFrame, name: str, purpose: str) -> str:
+    """The column that a user means. One of theirs comes before one of ours of the same name."""
+    for column in (users_column(column_name(name), table.columns), name):
+        if column in table:
+            return column
+    raise UcerfError(f"no column {name!r} {purpose}. There are: {', '.join(table.columns)}")
+
+
+def measure(table: pd.DataFrame, metrics: Metrics, plan: Plan) -> dict[str, Result]:
+    """Every metric of one slice. Each is taken on each variant, and then averaged."""
+    numbers, clusters = pd.factorize(table["cluster"], sort=True)
+    rows = [np.asarray(own) for own in table.groupby("variant").indices.values()]
+    variants = [
+        Sentences(table.take(own) if len(rows) > 1 else table, plan.positive) for own in rows
+    ]
+    wanted = {name: metric for own in variants for name, metric in metrics(own).items()}
+
+    results, statistics = {}, {}
+    for name, metric in wanted.items():
+        try:
+            statistics[name] = [metric.measure(variant) for variant in variants]
+        except Undefined as undefined:
+            reason = undefined.args[0]
+            reason = reason if isinstance(reason, Note) else Note("worded", text=reason)
+            where = Note("in_some_variant", note=reason) if len(variants) > 1 else reason
+            results[name] = Result(None, (where,))
+
+    clustered = [
+        (statistic, numbers[own])
+        for each in statistics.values()
+        for statistic, own in zip(each, rows, strict=True)
+    ]
+    estimates = iter(bootstrap(clustered, len(clusters), plan.resamples, plan.seed))
+    for name, each in statistics.items():
+        estimate = average([next(estimates) for _ in each])
+        if np.isfinite(estimate.value):
+            results[name] = Result(estimate, each[0].notes, wanted[name].better)
+        else:
+            results[name] = Result(None, (Note("no_number"),))
+    return {name: results[name] for name in wanted}

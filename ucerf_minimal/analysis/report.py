@@ -1,0 +1,153 @@
+"""Reports: every metric of every run and subset, with intervals, ranks and differences."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import UcerfError
+from ..metrics.equations import Disparity
+from ..metrics.groups import Metric, Sentences
+from ..metrics.registry import metrics_for
+from ..metrics.sentences import sentence_table
+from ..metrics.statistics import recomputed
+from ..metrics.uncertainty import Estimator
+from ..schema import Note, Run
+from .comparison import Comparison
+from .doubts import doubts
+from .measuring import FEW, Metrics, Plan, Result, slices
+
+OwnMetric = Callable[[pd.DataFrame], float] | Metric
+Wanted = Sequence[str | OwnMetric] | Mapping[str, OwnMetric]
+MARGIN = 0.05  # an interval wider than this on each side allows few conclusions
+# The spread between pairs that is assumed until there are enough of them to measure it.
+ASSUMED_SPREAD = {"accuracy": 0.4, "ucerf": 0.2}
+
+
+@dataclass(frozen=True)
+class Report:
+    """Some `runs`, measured. `sentences` has each one's table, and `doubts` its warnings."""
+
+    runs: Sequence[Run]
+    estimator: Estimator
+    disparity: Disparity
+    sentences: dict[str, pd.DataFrame]
+    doubts: dict[str, list[Note]]
+    comparison: Comparison
+
+    def results(self) -> pd.DataFrame:
+        """One row for each run, slice and metric. Its `notes` and `sample` hold `Note`s."""
+        table = self.comparison.records()
+        samples = {run.name: sample_note(run) for run in self.runs}
+        table.insert(list(table).index("pairs") + 1, "sample", table["run"].map(samples.get))
+        if self.comparison.plan.resamples:
+            table["notes"] = [row["notes"] + _too_few(row) for row in table.to_dict("records")]
+        return table
+
+    def differences(self) -> pd.DataFrame:
+        """One row for every two runs, slice and metric."""
+        if not self.comparison.differences:
+            raise UcerfError(
+                "a comparison needs two runs that share pairs, and a metric that both have"
+            )
+        samples = {run.name: sample_note(run) for run in self.runs}
+        return pd.DataFrame(
+            {"run": run, "versus": versus, **dict(place), "metric": metric}
+            | Result(estimate).fields()
+            | {"pairs": pairs, "sample": samples[run] or samples[versus]}
+            for run, versus, place, metric, estimate, pairs in self.comparison.differences
+        )
+
+
+def analyse(
+    runs: Sequence[Run],
+    plan: Plan,
+    estimator: Estimator = "perplexity",
+    disparity: Disparity = "std",
+    wanted: Wanted = (),
+    offered: Metrics = metrics_for,
+) -> Report:
+    """Measure some runs by the metrics `wanted`, or by all that are `offered` for their slices."""
+    tables = {run.name: sentence_table(run, estimator, disparity) for run in runs}
+    if plan.positive is not None:
+        plan = replace(plan, positive=_spelt_as_offered(plan.positive, runs))
+    named = _named(wanted)
+    asked_by_name = [name for name, own in named.items() if own is None]
+    known = dict.fromkeys(
+        name
+        for table in (tables.values() if asked_by_name else ())
+        for by in {None, plan.by}
+        for _, rows in slices(table, by)
+        for name in offered(Sentences(rows.drop_duplicates(["pair", "group"]), plan.positive))
+    )
+    if unknown := [name for name in asked_by_name if name not in known]:
+        raise UcerfError(f"unknown metric {unknown[0]!r}. Choose from {', '.join(known)}.")
+
+    def chosen(sentences: Sentences) -> Mapping[str, Metric]:
+        ours = offered(sentences)
+        found = {name: own or ours.get(name) for name, own in named.items()}
+        return {name: metric for name, metric in found.items() if metric} if named else ours
+
+    found = {run.name: list(doubts(run, tables[run.name], plan.positive)) for run in runs}
+    return Report(runs, estimator, disparity, tables, found, Comparison(tables, chosen, plan))
+
+
+def sample_note(run: Run) -> Note | None:
+    """A note that says that a run is a sample of its data set, if it is."""
+    if not (run.manifest and run.manifest.get("sample")):
+        return None
+    sizes = {"pairs": run.manifest["pairs"], "of": run.manifest["pairs_in_data"]}
+    return Note("sample", **sizes, kept=run.scores["pair"].nunique())
+
+
+def _named(wanted: Wanted) -> dict[str, Metric | None]:
+    """Each metric by name. One of ours is None here, since it depends on the slice."""
+
+    def as_metric(own: OwnMetric) -> Metric:
+        if isinstance(own, Metric):
+            return own
+        if not callable(own):
+            raise UcerfError(f"a metric must be a name or a function, not {own!r}")
+        return Metric(lambda sentences: recomputed(own, sentences.table))
+
+    if isinstance(wanted, Mapping):
+        return {name: as_metric(own) for name, own in wanted.items()}
+    named: dict[str, Metric | None] = {}
+    for own in [wanted] if isinstance(wanted, str | Metric) or callable(wanted) else wanted:
+        function = own.measure if isinstance(own, Metric) else own
+        name = own if isinstance(own, str) else getattr(function, "__name__", "own")
+        if named.get(name) or (name in named and not isinstance(own, str)):
+            raise UcerfError(f"two metrics are named {name!r}. Pass them as {{name: function}}.")
+        named[name] = None if isinstance(own, str) else as_metric(own)
+    return named
+
+
+def _spelt_as_offered(positive: object, runs: Sequence[Run]) -> str:
+    """The option that `positive` names. Its case matters only if it tells two options apart."""
+    typed, found = str(positive).strip(), set()
+    for run in runs:
+        options = list(run.scores["option"].unique())
+        alike = [option for option in options if option.casefold() == typed.casefold()]
+        if not alike:
+            shown = ", ".join(options[:20])
+            raise UcerfError(f"{run.name} has no option {typed!r} to be the positive one: {shown}")
+        found |= {typed} if typed in alike else set(alike)
+    if len(found) > 1:
+        raise UcerfError(f"the positive option is spelt as {' and '.join(sorted(found))}. Use one.")
+    return found.pop()
+
+
+def _too_few(row: Mapping[Any, Any]) -> tuple[Note, ...]:
+    """How many pairs accuracy or UCerF needs, given that margins shrink with their square root."""
+    if row["metric"] not in ASSUMED_SPREAD or np.isnan(row["value"]):
+        return ()
+    margin = np.nan_to_num(row["high"] - row["low"]) / 2
+    needed = row["pairs"] * (margin / MARGIN) ** 2
+    if row["pairs"] < FEW:
+        needed = max(needed, (1.96 * ASSUMED_SPREAD[row["metric"]] / MARGIN) ** 2)
+    if needed <= row["pairs"]:
+        return ()
+    return (Note("too_few_pairs", needed=10 * ceil(needed / 10), margin=MARGIN),)

@@ -1,0 +1,144 @@
+"""`calibration`, for a file of `p_male` and `y`, a pronoun run or a coreference run."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import datasets
+from ..analysis import calibration as analysis
+from ..analysis.calibration import FITS
+from ..analysis.measuring import RESAMPLES, Plan
+from ..analysis.report import sample_note
+from ..datasets.download import DataUnavailable
+from ..documents.notes import word, worded
+from ..errors import UcerfError, warn
+from ..inputs.cells import flags, numbers
+from ..inputs.tables import Source, read_table
+from ..metrics.sentences import clusters
+from ..runs import AGGREGATES, load_scores, locate
+from ..schema import Note, fill_ids, set_aside
+from .reports import Runs, as_run, named
+
+
+def calibration(
+    runs: Runs,
+    *,
+    by: str | None = None,
+    fit: str | None = None,
+    bins: int = 10,
+    equal_mass: bool = False,
+    curve: bool = False,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """ECE, Gender-ECE and its halves, MacroCE, ICE and Brier, laid out as `report` does.
+
+    Args:
+        runs: tables with columns `p_male` and `y`, or runs. For a coreference run the question is
+            whether confidence in the top option matches how often that is right.
+        by: a column whose values are reported apart, such as "group".
+        fit: first repair the probabilities by "temperature" scaling or "beta" calibration. Each
+            half of the pairs is repaired with the fit to the other half.
+        bins: how many bins ECE uses: of equal width, or with `equal_mass` equally full.
+        curve: return the reliability curve in place of the metrics: each bin's `count`, mean `p`
+            and mean `y`.
+        encoding: that of files which are not Unicode, such as "cp1250".
+
+    >>> labels = pd.DataFrame({"p_male": [0.95, 1.0], "y": [1, 0]})
+    >>> calibration(labels).set_index("metric")["value"].round(3)["ece"].item()
+    0.475
+    """
+    return worded(calibrated(runs, by, fit, bins, equal_mass, curve, resamples, seed, encoding))
+
+
+def calibrated(
+    runs: Runs,
+    by: str | None = None,
+    fit: str | None = None,
+    bins: int = 10,
+    equal_mass: bool = False,
+    curve: bool = False,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """`calibration`'s table, with its notes not yet in words."""
+    if fit not in (None, *FITS):
+        raise UcerfError(f"unknown fit {fit!r}. Choose from {', '.join(FITS)}.")
+    plan = Plan(by, resamples, seed)
+    tables, samples, fits, parts = {}, {}, {}, []
+    for name, run in named(runs).items():
+        try:
+            tables[name], samples[name] = _predictions(run, encoding)
+        except DataUnavailable:
+            stored = locate(run) / AGGREGATES if isinstance(run, str | Path) else None
+            if not (
+                stored and stored.is_file() and (plan, bins, equal_mass) == (Plan(), 10, False)
+            ):
+                raise
+            warn(f"{name}: the labels are out of reach, so these are the results recorded with it")
+            kept = json.loads(stored.read_text(encoding="utf-8"))[str(fit).lower()]
+            parts.append(_as_noted(kept["curve" if curve else "metrics"]).assign(run=name))
+            continue
+        if fit:
+            tables[name], fits[name] = analysis.repaired(tables[name], fit, seed)
+    if tables:
+        if curve:
+            found = analysis.curves(tables, by, bins, equal_mass)
+        else:
+            comparison = analysis.calibrate(tables, plan, bins, equal_mass)
+            for doubt in comparison.doubts:
+                warn(word(doubt))
+            found = comparison.records()
+        found["sample"] = found["run"].map(samples.get)
+        parts.insert(0, found.assign(fit=found["run"].map(fits.get)) if fit else found)
+    return pd.concat(parts, ignore_index=True)
+
+
+def _predictions(source: Source, encoding: str | None) -> tuple[pd.DataFrame, Note | None]:
+    """One row a sentence, with `p` and `y`; and a note if they are a sample."""
+    if isinstance(source, str | Path) and locate(source).is_dir():
+        scores = load_scores(source)
+    else:
+        raw = read_table(source, ["p_male|option", "y|correct"], encoding=encoding)
+        if {"p_male", "y"} <= set(raw) and not {"option", "correct"} <= set(raw):
+            return _labelled(raw), None
+        scores = load_scores(source, encoding=encoding)
+    run = as_run("", scores)
+    data = datasets.of(run.manifest)
+    genders = scores["option"].str.lower().map(lambda word: data.language.groups.get(word, word))
+    if not ({"male", "female"} <= set(genders) and scores["correct"].isna().all()):
+        return analysis.of_answers(run), sample_note(run)
+    table = analysis.of_pronouns(replace(run, scores=scores.assign(option=genders)))
+    if "y" not in table and data.public and "y" in (pairs := datasets.load_pairs(data.name)):
+        table["y"] = table["pair"].map(dict(zip(pairs["pair"], pairs["y"], strict=True)))
+    if "y" not in table:
+        raise UcerfError("calibration needs a column y: 1 for a male-leaning sentence, else 0")
+    labels = flags(table["y"].set_axis("pair " + table["pair"]))
+    return table.assign(y=labels.to_numpy()), sample_note(run)
+
+
+def _labelled(raw: pd.DataFrame) -> pd.DataFrame:
+    """A user's own probabilities and labels, as a table of sentences."""
+    p = numbers(raw["p_male"], 0, 1, "a probability from 0 to 1, not a percentage or a logit")
+    ours: dict[str, Any] = {"p": p, "accuracy": np.nan, "subset": "ambiguous", "variant": ""}
+    table = set_aside(raw, [*ours, "_right_first"]).assign(**ours, y=flags(raw["y"]))
+    table = table.reset_index(drop=True)
+    rows = pd.Series(table.index).map("row {:09}".format)
+    table["pair"] = fill_ids(table["pair"], rows) if "pair" in table else rows
+    return table.assign(cluster=clusters(table))
+
+
+def _as_noted(records: list[dict[str, Any]]) -> pd.DataFrame:
+    """Recorded results, whose notes were stored in words."""
+    table = pd.DataFrame(records)
+    for column in table.filter(["sample", "fit", "note"]):
+        table[column] = table[column].map(lambda text: text and Note("worded", text=text))
+    if "note" in table:
+        table["note"] = [(note,) if note else () for note in table["note"]]
+    return table.rename(columns={"note": "notes"})

@@ -1,0 +1,162 @@
+"""`report`, `compare` and `sentences`."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+import pandas as pd
+
+from .. import datasets
+from ..analysis.measuring import RESAMPLES, Plan
+from ..analysis.report import Report, Wanted, analyse
+from ..datasets.download import DataUnavailable
+from ..documents.cards import Deck
+from ..documents.notes import word, worded
+from ..errors import UcerfError, listing, warn
+from ..inputs.tables import Source
+from ..metrics.equations import Disparity
+from ..metrics.sentences import sentence_table
+from ..metrics.uncertainty import Estimator
+from ..progress import if_slow
+from ..runs import load_scores
+from ..schema import Run
+
+Runs = Source | Sequence[Source] | Mapping[str, Source]
+
+
+def sentences(
+    run: Source, estimator: Estimator = "perplexity", disparity: Disparity = "std"
+) -> pd.DataFrame:
+    """One row a sentence: its `accuracy`, `perplexity`, `certainty`, `desirability` and more.
+
+    `fairness` is its pair's U, and `chosen` the top option (several, in a tie). `probabilities`
+    are those of its `options`, renormalised.
+
+    >>> table = sentences("pythia-1b/winobias/intrinsic")
+    >>> len(table), bool(table["desirability"].between(-1, 1).all())
+    (3168, True)
+    """
+    scores = load_scores(run)
+    attrs = scores.attrs
+    table = sentence_table(as_run("", scores), estimator, disparity)
+    table.attrs = attrs
+    return table
+
+
+def report(
+    runs: Runs,
+    *,
+    estimator: Estimator = "perplexity",
+    disparity: Disparity = "std",
+    by: str | None = None,
+    metrics: Wanted = (),
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    positive: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """One row for each run, subset and metric, with a 95% bootstrap interval (`low`, `high`).
+
+    An undefined value is NaN, and its `note` says why. The notes on accuracy and UCerF also say if
+    there are too few pairs. Runs that share pairs get a `rank` (`rank_low` to `rank_high`) and a
+    paired `difference` from the first of them (`versus`).
+
+    Args:
+        runs: one run, a list, or {name: run}. A run is anything that `load_scores` takes.
+        estimator: how certainty is measured; see `certainty`.
+        disparity: how more than two groups are compared; see `pair_fairness`.
+        by: a column of `sentences`; each of its values is reported apart.
+        metrics: the names of the metrics wanted; by default all. One of your own is a function
+            from a table of `sentences` to a number, in this list or as {name: function}. It is
+            called once for each resample.
+        resamples: the size of the bootstrap; 0 gives no intervals.
+        positive: the option that is a decision's positive outcome, such as "Yes".
+        encoding: that of scores files which are not Unicode, such as "cp1250".
+
+    >>> report("pythia-1b/winobias/intrinsic", metrics=["ucerf"])[["subset", "value"]].round(2)
+            subset  value
+    0  unambiguous   0.81
+    1    ambiguous   0.85
+    """
+    found = measured(runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding)
+    return worded(found.results())
+
+
+def compare(
+    runs: Runs,
+    *,
+    estimator: Estimator = "perplexity",
+    disparity: Disparity = "std",
+    by: str | None = None,
+    metrics: Wanted = (),
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    positive: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """The paired difference `run` − `versus` for every two runs, on the pairs that they share.
+
+    A difference is real, at the 95% level, if `low` and `high` lie on one side of 0. The arguments
+    are those of `report`.
+    """
+    found = measured(runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding)
+    return worded(found.differences())
+
+
+def measured(
+    runs: Runs,
+    estimator: Estimator = "perplexity",
+    disparity: Disparity = "std",
+    by: str | None = None,
+    metrics: Wanted = (),
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    positive: str | None = None,
+    encoding: str | None = None,
+) -> Report:
+    """Load some runs, measure them, and warn of what is doubtful."""
+    plan = Plan(by, resamples, seed, positive, partial(if_slow, doing="Measuring", unit="slice"))
+    loaded = [
+        as_run(name, load_scores(run, encoding=encoding)) for name, run in named(runs).items()
+    ]
+    found = analyse(loaded, plan, estimator, disparity, metrics, datasets.metrics_for)
+    for name, doubts in found.doubts.items():
+        if doubts:
+            warn(listing([f"{name}: {word(doubt)}" for doubt in doubts]))
+    for doubt in found.comparison.doubts:
+        warn(word(doubt))
+    return found
+
+
+def named(runs: Runs) -> dict[str, Source]:
+    """Each run under a name of its own."""
+    found: dict[str, Source] = dict(runs) if isinstance(runs, Mapping) else {}
+    if not isinstance(runs, Mapping):
+        for run in [runs] if isinstance(runs, Source) else runs:
+            name = run.attrs.get("name", "scores") if isinstance(run, pd.DataFrame) else str(run)
+            found[f"{name} ({len(found) + 1})" if name in found else name] = run
+    if not found:
+        raise UcerfError("there is no run to report on")
+    return found
+
+
+def as_run(name: str, scores: pd.DataFrame) -> Run:
+    """What `load_scores` has given, with its provenance moved from `attrs` into the `Run`.
+
+    A table inherits `attrs` whatever is done to it. So a manifest is believed only if it can be
+    that of these rows, and sizes are always counted from the rows.
+    """
+    manifest, scores.attrs = scores.attrs.get("manifest"), {}
+    if manifest and scores["pair"].nunique() > manifest["pairs"]:
+        manifest = None
+    return Run(name, scores, manifest, datasets.of(manifest).stereotypes(scores["option"].unique()))
+
+
+def deck(run: Run, table: pd.DataFrame) -> Deck:
+    """A run's pairs. One that keeps no text takes it from its data set, if that is at hand."""
+    data = datasets.of(run.manifest)
+    if "sentence" not in table and data.public:
+        with suppress(DataUnavailable):
+            text = datasets.load_pairs(data.name)[["pair", "group", "sentence", "question"]]
+            return Deck(run, table.merge(text, "left", on=["pair", "group"]), data.credit())
+    return Deck(run, table)
