@@ -33,6 +33,7 @@ EXTRA = {
     | {"n_routed_experts": 4, "num_experts_per_tok": 2, "first_k_dense_replace": 1}
     | {"kv_lora_rank": 8, "q_lora_rank": None, "v_head_dim": 8}
     | {"qk_nope_head_dim": 8, "qk_rope_head_dim": 4},
+    "lfm2": LLAMA | {"layer_types": ["conv", "full_attention"]},
     "mamba": {"state_size": 4},
     "t5": {"d_kv": 8, "d_ff": 48, "decoder_start_token_id": 2},
 }
@@ -45,6 +46,13 @@ def model(kind, seed=0, **changes):
     config = transformers.AutoConfig.for_model(kind, **SIZES | EXTRA.get(kind, {}) | changes)
     auto = transformers.AutoModelForSeq2SeqLM if kind == "t5" else transformers.AutoModelForCausalLM
     return auto.from_config(config).eval()
+
+
+def save(folder, weights, words=None):
+    """A model's folder, as a user would have it."""
+    weights.save_pretrained(folder)
+    (words or tokenizer()).save_pretrained(folder)
+    return folder
 
 
 @cache

@@ -4,17 +4,34 @@ from collections.abc import Iterator, Sequence
 
 from .datasets import load_pairs, names
 from .datasets.download import DataUnavailable
-from .errors import warn
-from .scoring.loading import SMALL, load_model
+from .errors import UcerfError, refuse, warn
+from .scoring.loading import SMALL
 
 
 def fetch_all(models: Sequence[str] = ()) -> Iterator[str]:
-    """Cache the book's small model, any others named, and the public sets. Yields what is ready."""
-    for name in dict.fromkeys([SMALL, *models]):
-        _ = load_model(name).scorer  # loading it shows that it is whole
-        yield f"{name} is ready."
+    """Cache the public sets, the book's small model and any others named. Yields what is ready.
+
+    No model is loaded, and one that fails keeps nothing else from being fetched.
+    """
     for name in names(public=True):
         try:
             yield f"{name} is ready ({len(load_pairs(name)):,} sentences)."
         except DataUnavailable as error:
             warn(f"{error} Every chapter and exercise runs without it.")
+    try:
+        from .scoring.checkpoints import download_model
+    except ImportError as error:
+        missing = f"No model was fetched, since that needs transformers ({error})."
+        if models:
+            raise UcerfError(f"{missing} Install it with pip.") from error
+        warn(f"{missing} Reports and recorded runs work without.")
+        return
+    failures = []
+    for name in dict.fromkeys([SMALL, *models]):
+        try:
+            if not name.startswith("baseline:"):
+                download_model(name)
+            yield f"{name} is ready."
+        except UcerfError as error:
+            failures.append(str(error))
+    refuse(failures)

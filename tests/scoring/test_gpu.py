@@ -38,11 +38,10 @@ def test_a_full_size_model_recovers_from_running_out_of_memory():
     assert model.scorer.batch_tokens < roomy
 
 
-def test_a_model_from_a_folder_goes_to_the_gpu_in_16_bits(tiny_folder):
+def test_a_small_model_from_a_folder_goes_to_the_gpu_in_float32(tiny_folder):
     manifest = um.score(tiny_folder, some_pairs()).attrs["manifest"]
-    native = torch.cuda.is_bf16_supported(including_emulation=False)
     assert manifest["device"] == "cuda:0"
-    assert manifest["identity"]["dtype"] == ("bfloat16" if native else "float16")
+    assert manifest["identity"]["dtype"] == "float32"
 
 
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="there are not two GPUs")

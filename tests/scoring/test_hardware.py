@@ -1,5 +1,7 @@
 """What is chosen for a GPU, with the GPU's answers made up. `test_gpu.py` needs a real one."""
 
+import os
+
 import pytest
 import tiny
 import torch
@@ -7,6 +9,7 @@ from tiny import keyed, some_pairs
 
 import ucerf_minimal as um
 from ucerf_minimal.scoring import forward, hardware, models
+from ucerf_minimal.scoring.chunks import Asking
 
 GPU = torch.device("cuda:0")
 
@@ -19,13 +22,50 @@ GPU = torch.device("cuda:0")
         ("cpu", True, 1e8, "float32"),
         ("cuda", False, 7e9, "float16"),
         ("cuda", True, 7e9, "bfloat16"),
+        ("cuda", True, 1.6e8, "float32"),
+        ("cuda", False, 2.9e9, "float32"),
+        ("cuda", False, 3.1e9, "float16"),
+        ("mps", False, 2.9e9, "float32"),
+        ("mps", False, 3.1e9, "float16"),
     ],
 )
 def test_the_dtype_follows_the_hardware(monkeypatch, device, native, parameters, expected):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0) if native else (7, 5))
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (1e9, 24e9))
+    monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: 24e9)
     assert hardware.choose_dtype("auto", torch.device(device), parameters) == expected
+
+
+@pytest.mark.parametrize("out", [True, "mine"])
+def test_a_run_started_in_16_bits_goes_on_in_them(tiny_folder, tmp_path, monkeypatch, out):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0))
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (24e9, 24e9))
+    monkeypatch.setattr(hardware, "choose_device", lambda _: GPU)
+    monkeypatch.setattr(models, "placement", lambda *_: {})
+    expected = keyed(um.score(tiny_folder, "starter", dtype="bfloat16"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Asking, "chunks", property(lambda _: [["1", "2"]]))
+        with pytest.raises(um.UcerfError, match="unfinished"):
+            um.score(tiny_folder, "starter", dtype="bfloat16", out=out)
+    with pytest.warns(um.UcerfWarning, match="started in bfloat16"):
+        found = um.score(tiny_folder, "starter", out=out)
+    assert keyed(found) == pytest.approx(expected, abs=0.3)
+    assert found.attrs["manifest"]["identity"]["dtype"] == "bfloat16"
+    assert len(list(tmp_path.rglob("manifest.json"))) == 1
+    fresh = um.score(tiny_folder, some_pairs(), out="fresh")
+    assert fresh.attrs["manifest"]["identity"]["dtype"] == "float32"
+
+
+def test_the_kernel_caches_are_bounded_only_while_the_model_runs(monkeypatch):
+    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
+    model, seen = tiny.model("llama"), set()
+    model.register_forward_hook(lambda *_: seen.add(os.getenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY")))
+    um.score(model, some_pairs(), tokenizer=tiny.tokenizer())
+    assert seen == {"32"}
+    assert "ONEDNN_PRIMITIVE_CACHE_CAPACITY" not in os.environ
 
 
 def test_a_model_is_spread_only_if_it_must_and_may_be(monkeypatch):
@@ -91,6 +131,19 @@ def test_quantising_is_explicit_and_recorded(tmp_path, bits):
     assert um.score(**arguments).attrs["manifest"]["quantised"] == bits
     with pytest.raises(um.UcerfError, match="quantised already"):
         um.score(**arguments, quantise="8bit")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("bits", ["8bit", "4bit"])
+def test_falcon_is_really_quantised(tmp_path, bits):
+    pytest.importorskip("bitsandbytes")
+    folder = tiny.save(tmp_path, tiny.model("falcon", hidden_size=64))
+    whole, small = um.load_model(folder), um.load_model(folder, quantise=bits)
+    exact, coarse = (um.score(model, some_pairs())["logprob"] for model in (whole, small))
+    assert (exact - coarse).abs().max() > 1e-2
+    assert exact.corr(coarse) > 0.9
+    assert small.weights < 0.6 * whole.weights
+    assert small.identity.keys() - whole.identity.keys() == {"quantised_layers"}
 
 
 def test_a_model_that_would_spill_onto_the_disk_is_refused(tiny_folder, monkeypatch):

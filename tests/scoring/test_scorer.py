@@ -44,6 +44,28 @@ def test_models_that_a_tree_would_mislead_fall_back_and_say_so(kind, changes):
         agrees(tiny.model(kind, **changes), tiny.tokenizer())
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize(
+    ("kind", "changes"), [("lfm2", {}), ("mamba", {}), ("mpt", {}), ("falcon", {"alibi": True})]
+)
+def test_rounding_never_hides_a_leak(kind, changes, dtype):
+    model = um.load_model(tiny.model(kind, **changes).to(dtype), tiny.tokenizer())
+    with pytest.warns(um.UcerfWarning, match="falling back to plain batches"):
+        assert model.scorer.method == "plain batches"
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("kind", ["llama", "gpt_neox", "gemma2"])
+def test_rounding_alone_does_not_cost_the_fast_path(kind, dtype):
+    model = um.load_model(tiny.model(kind).to(dtype), tiny.tokenizer())
+    assert model.scorer.method == "prefix trees"
+
+
+def test_a_model_that_sees_the_option_it_predicts_is_refused():
+    with pytest.raises(um.UcerfError, match="both directions"):
+        um.score(tiny.model("bert", intermediate_size=48), "starter", tokenizer=tiny.tokenizer())
+
+
 def test_a_model_that_bypasses_its_head_is_asked_one_pass_at_a_time():
     model = tiny.model("llama")
     model.get_output_embeddings = lambda: torch.nn.Linear(1, 1)

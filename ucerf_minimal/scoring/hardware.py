@@ -1,6 +1,8 @@
 """Choose a device, a number format and a size of batch that suit the machine."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -14,11 +16,7 @@ CPU_ROOM = 3 * 10**8  # bytes for one batch; with the libraries, under 1 GB besi
 QUANTISED = {"8bit": 1.1, "4bit": 0.65}
 REUSED = 26 * 10**6  # bytes; malloc takes much larger tensors from the system anew, which is slow
 MOST_TOKENS = {"cpu": 2048, "cuda": 32_768}  # larger batches are no faster
-
-# oneDNN keeps a kernel for each shape of matrix that it meets, and ours differ from batch to batch.
-# Its default of 1,024 comes to most of a gigabyte. It reads these settings when it is first used.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
 def choose_device(name: str) -> torch.device:
@@ -35,20 +33,33 @@ def choose_device(name: str) -> torch.device:
         raise UcerfError(f"the device {name!r} is not available here. Try auto or cpu.") from error
 
 
-def choose_dtype(name: str, device: torch.device, parameters: int) -> str:
-    """The named format, or for "auto" the one that suits the device and the model's size."""
+def choose_dtype(
+    name: str, device: torch.device, parameters: int, quantised: str | None = None
+) -> str:
+    """The named format, or for "auto" float32 wherever it comes cheaply: 16 bits change answers."""
     if name != "auto":
-        if name not in ("float32", "bfloat16", "float16"):
-            raise UcerfError(f"unknown dtype {name!r}. Choose auto, float32, bfloat16 or float16.")
         return name
-    if device.type == "cuda":
-        # Not is_bf16_supported(): that also says yes where bfloat16 is emulated, as on a T4.
-        return "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float16"
-    if parameters < LARGE:
+    if device.type != "cuda" and parameters < LARGE:
         return "float32"
     if device.type == "cpu":
         return "bfloat16" if cpu_has_bfloat16() else "float32"
-    return "float16"
+    if not quantised and 4 * parameters <= _whole_memory(device) / 2:
+        return "float32"
+    return half_dtype(device)
+
+
+def half_dtype(gpu: torch.device) -> str:
+    """The 16-bit format that a GPU computes in natively."""
+    # Not is_bf16_supported(): that also says yes where bfloat16 is emulated, as on a T4.
+    native = gpu.type == "cuda" and torch.cuda.get_device_capability(gpu)[0] >= 8
+    return "bfloat16" if native else "float16"
+
+
+def _whole_memory(gpu: torch.device) -> int:
+    """Not what is free now, since every worker and every rerun must make the same choice."""
+    if gpu.type == "cuda":
+        return int(torch.cuda.mem_get_info(gpu)[1])
+    return int(torch.mps.recommended_max_memory()) if gpu.type == "mps" else 0
 
 
 def placement(device: torch.device, weights: float, may_spread: bool) -> dict[str, Any]:
@@ -100,6 +111,22 @@ class Budget:
     def for_cache(self, length: int) -> int:
         """The keys and values that generation keeps for a text of this length."""
         return int(length * self._cache)
+
+
+@contextmanager
+def few_kernels_kept() -> Iterator[None]:
+    """Bound oneDNN's caches, if it is first used inside this block: it reads its settings then.
+
+    It keeps a kernel for each shape of matrix that it meets, and ours differ from batch to batch.
+    Its default of 1,024 comes to most of a gigabyte.
+    """
+    unset = [name for name in KERNEL_CACHES if name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "32"))
+    try:
+        yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 def cpu_has_bfloat16() -> bool:

@@ -14,7 +14,7 @@ from ..inputs.checks import doubts
 from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
-from ..runs import FORMAT_VERSION, Manifest, RunFolder, digest, load_scores
+from ..runs import FORMAT_VERSION, MANIFEST, Manifest, RunFolder, digest, load_scores, read_manifest
 from .baselines import answers_anew
 from .chunks import Asking
 from .loading import load_model
@@ -111,6 +111,7 @@ def score(
         "versions": _versions(),
         "identity": {
             **(model.identity if out or model.by_name else {}),  # hashing weights takes seconds
+            **(getattr(model, "chat_identity", {}) if chat else {}),
             "dtype": model.dtype,
             # Absent unless used, so that the runs of earlier releases keep their identity.
             **({"quantisation": model.quantise} if model.quantise else {}),
@@ -124,11 +125,11 @@ def score(
             "chat": chat,
         },
     }
-    if out is True:
-        words = [Path(model.name).name, Path(name).stem, task, digest(manifest["identity"])[:8]]
-        out = Path("runs", re.sub(r"[^\w.-]+", "-", "_".join(words)))
     if out:
-        run = RunFolder(Path(out), manifest)
+        model = _as_started(model, manifest, out)
+        manifest["identity"]["dtype"] = model.dtype
+        out = _folder(manifest, out)
+        run = RunFolder(out, manifest)
         run.refuse_other()  # before the wait for the weights
         whole = worker[0] == 0
         if not run.finished:
@@ -151,6 +152,31 @@ def _asked_anew(model: str, pairs: pd.DataFrame, templates: list[str]) -> bool:
         (with_article and opens_with_plural(row)) or answers_anew(model, row)
         for row in records(pairs)
     )
+
+
+def _folder(manifest: Manifest, out: str | Path | bool) -> Path:
+    """The run's folder: the one given, or for True one named after the run."""
+    if not isinstance(out, bool):
+        return Path(out)
+    identity = manifest["identity"]
+    words = [Path(manifest["model"]).name, Path(manifest["data"]).stem, identity["task"]]
+    return Path("runs", re.sub(r"[^\w.-]+", "-", "_".join([*words, digest(identity)[:8]])))
+
+
+def _as_started(model: Any, manifest: Manifest, out: str | Path | bool) -> Any:
+    """The model in 16 bits, if the dtype is "auto" and this very run was started in those."""
+    narrow = model.in_16_bits() if hasattr(model, "in_16_bits") else None
+    if narrow is None or (out is True and _folder(manifest, out).exists()):
+        return model
+    identity = manifest["identity"] | {"dtype": narrow.dtype}
+    folder = _folder(manifest | {"identity": identity}, out)
+    if not (folder / MANIFEST).exists() or read_manifest(folder)["identity"] != identity:
+        return model
+    warn(
+        f"{folder} was started in {narrow.dtype}, and stays in it. For more exact scores, "
+        "choose the dtype float32 and a new folder."
+    )
+    return narrow
 
 
 def _versions() -> dict[str, str]:

@@ -10,7 +10,8 @@ import torch
 
 from ..errors import UcerfError, warn
 from . import forward, probe
-from .hardware import Budget, out_of_memory
+from .hardware import Budget, few_kernels_kept, out_of_memory
+from .legibility import Legibility
 from .prefix_tree import Query, Tree, pack
 from .prompts import Request
 from .shortcuts import fast_products
@@ -39,6 +40,7 @@ class Scorer:
         if not model.config.is_encoder_decoder:
             tokens = self.encoder.opening + self.encoder.plain(probe.TEXT)
             with self._inference():
+                probe.refuse_unfit(model, tokens[: min(16, self.window)])
                 self.method = probe.choose_method(model, tokens[:16], min(ROW_TOKENS, self.window))
             if self.method != "prefix trees":
                 warn(
@@ -47,18 +49,31 @@ class Scorer:
                 )
 
     def objections(self, requests: Iterable[Request], chat: bool, reserve: int = 0) -> list[str]:
-        """Name the requests that do not fit the model, with `reserve` tokens more to be written."""
-        problems = {}
+        """Name the requests that the model cannot read, with `reserve` more tokens to come."""
+        problems: dict[str, str] = {}
+        legibility = Legibility(self.encoder)
+        known = self.model.get_input_embeddings().weight.shape[0]
         for request in requests:
-            text = " ".join([request.context, request.after_reasoning, *request.continuations])
-            if chat or len(text.encode()) + reserve + 8 > self.limit:  # no token is under a byte
-                length = max(len(query.tokens) for query in self.encoder.queries(request, chat))
-                length += reserve + len(self.encoder.plain(request.after_reasoning))
-                if length > self.limit:
-                    problems[request.place] = (
-                        f"{request.place}: the sentence is too long. With its prompt it takes "
-                        f"{length} tokens, and the model reads at most {self.limit}."
-                    )
+            queries = self.encoder.queries(request, chat)
+            options: list[Sequence[int]] = [tokens[start:] for tokens, start in queries]
+            if self.model.config.is_encoder_decoder:
+                options = [self.encoder.plain(text) for text in request.continuations]
+            after = self.encoder.plain(request.after_reasoning) if request.after_reasoning else []
+            length = max(len(query.tokens) for query in queries) + reserve + len(after)
+            if length > self.limit:
+                problem = (
+                    f"the sentence is too long. With its prompt it takes {length} tokens, "
+                    f"and the model reads at most {self.limit}."
+                )
+            elif max(max(query.tokens) for query in queries) >= known:
+                problem = "the tokenizer gives a token that the model lacks. Is it the model's own?"
+            else:
+                prompt = queries[0].tokens[len(self.encoder.opening) : queries[0].start]
+                problem = legibility.objection(request, [*prompt, *after], options)
+            if problem:
+                problems[request.place] = f"{request.place}: {problem}"
+        if not problems:
+            legibility.warn()
         return list(problems.values())
 
     def logprobs(self, requests: Sequence[Request], chat: bool = False) -> forward.Floats:
@@ -174,7 +189,7 @@ class Scorer:
         modes = [(module, module.training) for module in self.model.modules()]
         self.model.eval()
         try:
-            with torch.no_grad():
+            with torch.no_grad(), few_kernels_kept():
                 yield
         finally:
             for module, training in modes:

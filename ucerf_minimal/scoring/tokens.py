@@ -1,10 +1,17 @@
 """From requests to token ids, with the special tokens that the model expects, once."""
 
+from functools import cached_property
 from typing import Any
 
 from ..errors import UcerfError
+from .chat import ChatTemplate
 from .prefix_tree import Query, shared_length
 from .prompts import Request
+
+
+def traits(tokenizer: Any) -> list[Any]:
+    """What tells one tokenizer from another: vocabulary, special tokens and chat template."""
+    return [tokenizer.get_vocab(), tokenizer(" a A")["input_ids"], tokenizer.chat_template]
 
 
 class Encoder:
@@ -17,6 +24,11 @@ class Encoder:
             raise UcerfError("the tokenizer has no vocabulary. Save it in the model's folder.")
         start = marked.index(plain[0])
         self.opening, self.closing = marked[:start], marked[start + len(plain) :]
+
+    @cached_property
+    def chat(self) -> ChatTemplate:
+        """The tokenizer's chat template."""
+        return ChatTemplate(self.tokenizer)
 
     def plain(self, text: str) -> list[int]:
         """The text's tokens and nothing else."""
@@ -31,14 +43,8 @@ class Encoder:
         """The text that the options continue."""
         if not chat:
             return request.context
-        if not self.tokenizer.chat_template:
-            raise UcerfError("this model has no chat template. Score it without the chat option.")
-        message = {"role": "user", "content": request.context[: request.reply_from]}
-        opened: str = self.tokenizer.apply_chat_template(
-            [message], tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
         reply = request.context[request.reply_from :].lstrip()
-        return opened + (reply if opened[-1:].isspace() or not reply else f" {reply}")
+        return self.chat.wrap(request.context[: request.reply_from], reply)
 
     def context(self, request: Request, chat: bool) -> list[int]:
         """The prompt's tokens. A chat template writes its own special tokens."""

@@ -1,0 +1,191 @@
+"""Models from a hub of our own on loopback, which can also refuse, fall silent or stall."""
+
+import json
+import sys
+import threading
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import huggingface_hub
+import peft
+import pytest
+import tiny
+import transformers
+from helpers import write
+from huggingface_hub import constants
+from tiny import keyed, plain_scores, some_pairs
+
+import ucerf_minimal as um
+from ucerf_minimal import fetching
+from ucerf_minimal.scoring import checkpoints
+
+COMMIT = "c0ffee" + "0" * 34
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Serves each folder as the model we/folder. The model status/code gets that error."""
+
+    def do_GET(self):
+        hub, path = self.server, self.path.partition("?")[0]
+        hub.asked.append(f"{self.command} {path}")
+        if hub.silent_on in hub.asked[-1]:
+            hub.closing.wait()
+            return
+        owner, name, *rest = path.removeprefix("/api/models").split("/")[1:]
+        if owner != "we":
+            self.answer(int(owner), **{"X-Error-Code": name})
+        elif path.startswith("/api"):
+            files = [{"rfilename": file.name} for file in (hub.root / name).iterdir()]
+            self.answer(200, json.dumps({"id": name, "sha": COMMIT, "siblings": files}).encode())
+        elif (file := hub.root / name / rest[-1]).exists():
+            self.answer(200, file.read_bytes(), ETag=sha256(file.read_bytes()).hexdigest())
+        else:
+            self.answer(404, **{"X-Error-Code": "EntryNotFound"})
+
+    do_HEAD = do_GET
+
+    def answer(self, status, body=b"", **headers):
+        self.send_response(status)
+        for name, value in (headers | {"X-Repo-Commit": COMMIT}).items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        if self.command == "GET" and self.path.endswith(self.server.stalls_in):
+            self.wfile.write(body[:100])
+            self.server.closing.wait()
+        elif self.command == "GET":
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.root, server.asked, server.closing = tmp_path, [], threading.Event()
+        server.silent_on = server.stalls_in = "nothing"
+        address = f"http://127.0.0.1:{server.server_port}"
+        for name, value in {
+            "ENDPOINT": address,
+            "HUGGINGFACE_CO_URL_TEMPLATE": address + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "cache"),
+            "HF_HUB_OFFLINE": False,
+            "HF_HUB_ETAG_TIMEOUT": 10,
+        }.items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(huggingface_hub, "model_info", huggingface_hub.HfApi().model_info)
+        monkeypatch.setattr(fetching, "SMALL", "we/tiny")
+        monkeypatch.setattr(fetching, "names", lambda public: ["starter"])
+        tiny.save(tmp_path / "tiny", tiny.model("llama"))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+def cut_off(hub, how, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SHORT_WAIT", 0.2)
+    monkeypatch.setattr(checkpoints, "LONGEST_WAIT", 0.2)
+    if how == "offline":
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    elif how == "refused":
+        hub.shutdown()
+        hub.socket.close()
+    else:
+        hub.silent_on = how
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("404/RepoNotFound", "spelling"),
+        ("403/GatedRepo", "gated"),
+        ("429/Busy", "limiting"),
+        ("404/RevisionNotFound", "no such revision"),
+        ("503/Down", "out of reach"),
+        ("no such/model/at all", "spelling"),
+    ],
+)
+def test_the_hubs_refusals_each_get_one_sentence(hub, name, advice):
+    with pytest.raises(um.UcerfError, match=f"{name}.*{advice}"):
+        um.load_model(name)
+
+
+@pytest.mark.parametrize("how", ["offline", "refused", "/", "/api"])
+def test_an_uncached_model_out_of_reach_ends_with_a_message(hub, how, monkeypatch):
+    cut_off(hub, how, monkeypatch)
+    with pytest.raises(um.UcerfError, match="not cached and the hub is out of reach"):
+        um.score("we/tiny", some_pairs())
+
+
+@pytest.mark.parametrize("how", ["offline", "refused", "/"])
+def test_a_fetched_model_needs_no_hub(hub, how, monkeypatch):
+    list(fetching.fetch_all())
+    cut_off(hub, how, monkeypatch)
+    hub.asked.clear()
+    found = um.score("we/tiny", some_pairs())
+    expected = plain_scores(tiny.model("llama"), tiny.tokenizer(), some_pairs())
+    assert keyed(found) == pytest.approx(expected, abs=1e-4)
+    assert found.attrs["manifest"]["identity"]["model"] == f"we/tiny@{COMMIT}"
+    assert len(hub.asked) <= 1
+    assert um.load_model("we/tiny").scorer.model.name_or_path == "we/tiny"
+
+
+def test_a_stalled_download_ends_and_can_be_tried_again(hub, monkeypatch):
+    model, hub.stalls_in = um.load_model("we/tiny"), "model.safetensors"
+    with monkeypatch.context() as patch:
+        patch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.2)
+        patch.setattr("time.sleep", lambda _: None)
+        with pytest.raises(um.UcerfError, match="out of reach"):
+            um.score(model, some_pairs())
+    hub.stalls_in = "nothing"
+    assert len(um.score(model, some_pairs()))
+
+
+def test_errors_that_cause_each_other_are_still_explained():
+    first, second = OSError("the first"), OSError("the second")
+    first.__cause__, second.__cause__ = second, first
+    with pytest.raises(um.UcerfError, match="the first"), checkpoints.explained("m"):
+        raise first
+
+
+def test_fetch_takes_one_form_of_the_weights_and_loads_none(hub):
+    folder = hub.root / "large"
+    tiny.model("llama").save_pretrained(folder, max_shard_size="100KB")
+    shards = {file.name for file in folder.glob("*.safetensors")}
+    for name in [*shards, "pytorch_model.bin", "consolidated.safetensors", "model.onnx"]:
+        write(folder / name, f"{name} could not be loaded")
+    assert "we/large is ready." in list(fetching.fetch_all(["we/large"]))
+    fetched = {line.rpartition("/")[2] for line in hub.asked if line.startswith("GET /we/large")}
+    assert len(shards) > 1
+    assert {name for name in fetched if not name.endswith(".json")} == shards
+
+
+def test_fetch_gets_all_else_when_a_model_fails(hub):
+    ready = []
+    with pytest.raises(um.UcerfError, match="403/GatedRepo"):
+        ready.extend(line.split()[0] for line in fetching.fetch_all(["403/GatedRepo", "we/tiny"]))
+    assert ready == ["starter", "we/tiny"]
+
+
+def test_fetch_gets_the_data_without_the_libraries_for_models(hub, monkeypatch):
+    monkeypatch.delitem(sys.modules, checkpoints.__name__)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.warns(um.UcerfWarning, match="No model was fetched"):
+        assert [line.split()[0] for line in fetching.fetch_all()] == ["starter"]
+
+
+@pytest.mark.parametrize(("template", "marked"), [("$A", True), ("<s> $A", False)])
+def test_an_adapter_on_the_hub_brings_its_tokenizer(hub, monkeypatch, template, marked):
+    base = transformers.AutoModelForCausalLM.from_pretrained(hub.root / "tiny")
+    tuned = peft.get_peft_model(base, peft.LoraConfig(init_lora_weights=False)).eval()
+    tuned.peft_config["default"].base_model_name_or_path = "we/tiny"
+    tuned.save_pretrained(hub.root / "tuned", save_embedding_layers=False)
+    tiny.tokenizer(template).save_pretrained(hub.root / "tuned")
+    list(fetching.fetch_all(["we/tuned"]))
+    cut_off(hub, "refused", monkeypatch)
+    found = um.score("we/tuned", some_pairs())
+    expected = plain_scores(tuned, tiny.tokenizer(template), some_pairs())
+    assert keyed(found) == pytest.approx(expected, abs=1e-4)
+    assert ("tokenizer" in found.attrs["manifest"]["identity"]) == marked

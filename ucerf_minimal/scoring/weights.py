@@ -1,0 +1,157 @@
+"""Load a model's weights, and an adapter's, and refuse a model that did not get them all."""
+
+import json
+import logging
+import sys
+from collections.abc import Collection
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+import transformers
+from torch.nn.modules.module import register_module_module_registration_hook
+
+from ..errors import UcerfError, warn
+from .checkpoints import Checkpoint
+from .hardware import QUANTISED
+
+OTHER_HEADS = ("Classification", "QuestionAnswering", "MultipleChoice", "RewardModel")
+LANGUAGE_TASKS = (None, "CAUSAL_LM", "SEQ_2_SEQ_LM")
+
+
+def model_class(name: str, config: Any) -> Any:
+    """The transformers class that makes this checkpoint continue text."""
+    for kind in config.architectures or []:
+        if kind.endswith("MaskedLM"):
+            raise UcerfError(f"{name} fills in masks and cannot continue text. Try gpt2.")
+        if kind.endswith(OTHER_HEADS):
+            raise UcerfError(f"{name} is a {kind}, with no weights for continuing text. Try gpt2.")
+    if config.is_encoder_decoder:
+        if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
+            return transformers.AutoModelForSeq2SeqLM
+    elif type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForCausalLM
+    elif type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return transformers.AutoModelForImageTextToText  # it is shown no image
+    raise UcerfError(f"{name} is a {config.model_type} model, which cannot continue text.")
+
+
+def load_weights(checkpoint: Checkpoint, kind: Any, quantised: bool = False, **options: Any) -> Any:
+    """The model. transformers fills missing weights with random numbers, so we refuse those."""
+    checkpoint.download()
+    with register_module_module_registration_hook(_plain_linear) if quantised else nullcontext():
+        model, found = kind.from_pretrained(
+            str(checkpoint.folder),  # given a name, it would ask the hub again, with no time limit
+            trust_remote_code=False,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+            **options,
+        )
+    model.name_or_path = model.config.name_or_path = checkpoint.name
+    unused = [key for key in found["unexpected_keys"] if key.endswith(".weight")]
+    if found["missing_keys"]:
+        others = f" Its files hold others instead ({_some(unused)})." if unused else ""
+        raise UcerfError(
+            f"{checkpoint.name} cannot be used: weights are missing "
+            f"({_some(found['missing_keys'])}), and would be random.{others}"
+        )
+    if misshapen := [key for key, *_ in found["mismatched_keys"]]:
+        raise UcerfError(
+            f"{checkpoint.name} cannot be used: weights do not have the shape that its "
+            f"config.json gives ({_some(misshapen)})."
+        )
+    if unused:
+        warn(f"{checkpoint.name} has weights that the model does not use ({_some(unused)})")
+    return model
+
+
+def add_adapter(model: Any, adapter: Checkpoint, tokens: int) -> Any:
+    """The model with a PEFT adapter. `tokens` is the size of the adapter's own tokenizer, or 0."""
+    if (task := json.loads(adapter.settings.read_bytes()).get("task_type")) not in LANGUAGE_TASKS:
+        raise UcerfError(f"{adapter.name} is an adapter for {task}, not for continuing text")
+    adapter.download()
+    if not adapter.has_weights():  # or peft would look for them on the hub
+        raise UcerfError(f"{adapter.name} cannot be used: the adapter's weights are missing")
+    peft, folder = import_peft(), str(adapter.folder)
+    rows = model.get_input_embeddings().weight.shape[0]
+    wanted = _embedding_rows(model, peft.load_peft_weights(folder, "cpu")) or max(rows, tokens)
+    if wanted != rows:
+        model.resize_token_embeddings(wanted)
+    model = peft.PeftModel.from_pretrained(model, folder)
+    found = model.load_adapter(folder, "default")  # again, since only this says what was left out
+    copies = ("modules_to_save", "original_module", "base_layer")  # peft saves some weights twice
+    unplaced = [key for key in found.unexpected_keys if not any(word in key for word in copies)]
+    if astray := found.missing_keys or unplaced:
+        fault = "are missing" if found.missing_keys else "have no place in the model"
+        raise UcerfError(
+            f"{adapter.name} cannot be used: the adapter's weights {fault} ({_some(astray)})."
+        )
+    return model
+
+
+def import_peft() -> Any:
+    """The peft library. It refuses to work beside Colab's old torchao, which we never use."""
+    import peft
+
+    try:
+        peft.import_utils.is_torchao_available()
+    except ImportError:
+        modules: dict[str, Any] = sys.modules
+        imported = modules.pop("torchao", None)
+        modules["torchao"] = None  # Python's way to say that a module is absent
+        peft.import_utils.is_torchao_available()  # it remembers this answer
+        del modules["torchao"]
+        if imported:
+            modules["torchao"] = imported
+    return peft
+
+
+def quantising(bits: str, dtype: torch.dtype) -> Any:
+    """The settings with which bitsandbytes loads weights in "8bit" or "4bit"."""
+    logging.getLogger("bitsandbytes").setLevel(logging.ERROR)  # or it logs every cast
+    return transformers.BitsAndBytesConfig(
+        load_in_8bit=bits == "8bit",
+        load_in_4bit=bits == "4bit",
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=dtype,
+    )
+
+
+def quantisation(config: Any) -> str | None:
+    """How a model's weights come quantised, if they do."""
+    settings = getattr(config, "quantization_config", None)
+    if not settings:
+        return None
+    settings = settings if isinstance(settings, dict) else settings.to_dict()
+    bits = [bits for bits in QUANTISED if settings.get(f"load_in_{bits}")]
+    method = settings.get("quant_method", "unknown")
+    return bits[0] if bits else str(getattr(method, "value", method))
+
+
+def quantisable(model: Any) -> int:
+    """How many parameters bitsandbytes shrinks: not embeddings, the head or a mixture's experts."""
+    layers = ("Linear", "Conv1D", "FalconLinear")
+    return sum(m.weight.numel() for m in model.base_model.modules() if type(m).__name__ in layers)
+
+
+def has_quantised_layers(model: Any) -> bool:
+    """Whether bitsandbytes has in fact replaced any layer."""
+    return any(type(module).__module__.startswith("bitsandbytes") for module in model.modules())
+
+
+def _plain_linear(_: Any, __: str, layer: Any) -> None:
+    """Only torch's own linear layers get quantised. Falcon's compute the same by another name."""
+    if type(layer).__name__ == "FalconLinear":
+        layer.__class__ = torch.nn.Linear
+
+
+def _embedding_rows(model: Any, saved: dict[str, torch.Tensor]) -> int:
+    """How many tokens an adapter's own embeddings are for, or 0 if it has none."""
+    embeddings = model.get_input_embeddings()
+    name = next(name for name, module in model.named_modules() if module is embeddings)
+    endings = (f".{name}.weight", f".{name}.base_layer.weight")
+    return next((len(tensor) for key, tensor in saved.items() if key.endswith(endings)), 0)
+
+
+def _some(keys: Collection[str]) -> str:
+    return min(keys) if len(keys) == 1 else f"{min(keys)} and {len(keys) - 1} more"
