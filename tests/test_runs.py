@@ -12,6 +12,7 @@ from helpers import PYTHIA, STORED, values, write
 import ucerf_minimal as um
 from tools.record import listed
 from ucerf_minimal.runs import RECORDED, RunFolder
+from ucerf_minimal.scoring.baselines import Baseline
 
 COIN = "baseline:coin"
 # Dies as SIGKILL would, when its third file has been written but not yet put in place.
@@ -174,3 +175,9 @@ def test_only_pairs_that_are_now_asked_otherwise_get_a_new_identity(model, first
     scores = um.score(model, pairs)
     assert ("rules" in scores.attrs["manifest"]["identity"]) == anew
     assert model == COIN or set(scores.query("logprob == 0")["option"]) == {second}
+
+
+def test_control_characters_do_not_pass_for_damage(tmp_path, monkeypatch):
+    monkeypatch.setattr(Baseline, "reasonings", lambda _, asked, *__: ["a\0b\rc"] * len(asked))
+    scores = um.score(COIN, "starter", task="cot", limit=1, out=tmp_path)
+    assert scores["reasoning"].tolist() == ["ab\rc"] * 4

@@ -204,7 +204,8 @@ class RunFolder:
         """Save the scores of some whole pairs."""
         name = _part_name(scores["pair"].tolist())
         with self._unless_overtaken():
-            write_atomically(self.parts / name, scores.to_csv(index=False).encode())
+            text = scores.to_csv(index=False, lineterminator="\r\n")  # this gets a cell's \r quoted
+            write_atomically(self.parts / name, text.encode())
 
     def finish(self, join: Callable[[list[pd.DataFrame]], pd.DataFrame]) -> bool:
         """If every pair is saved, put the whole table in place of the parts.

@@ -19,7 +19,11 @@ def write_csv(table: pd.DataFrame, header: bool = True) -> str:
         return f"'{cell}" if risky else cell
 
     guarded = table.astype(object).where(table.notna(), "").apply(_each, function=guard)
-    return guarded.rename(columns=guard).to_csv(index=False, header=header, lineterminator="\n")
+    guarded = guarded.rename(columns=guard)
+    text = guarded.to_csv(index=False, header=header, lineterminator="\n")
+    if "\r" in text:  # a cell with a carriage return is quoted only if the lines end in one
+        return guarded.to_csv(index=False, header=header, lineterminator="\r\n")
+    return text
 
 
 def unguard(table: pd.DataFrame) -> pd.DataFrame:
@@ -28,7 +32,11 @@ def unguard(table: pd.DataFrame) -> pd.DataFrame:
     def restore(cell: str) -> str:
         return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
-    return table.apply(_each, function=restore).astype(str).rename(columns=restore)
+    table = table.copy()
+    for name in table:
+        if "'" in "".join(table[name].tolist()):  # most columns have none, and are passed over
+            table[name] = _each(table[name], restore).astype(str)
+    return table.rename(columns=restore)
 
 
 def write_workbook(table: pd.DataFrame) -> bytes:

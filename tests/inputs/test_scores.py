@@ -59,7 +59,9 @@ def test_formulas_stay_text_and_come_back_unchanged(tmp_path):
     pd.testing.assert_frame_equal(um.load_scores(write(tmp_path / "s.csv", text)), table)
 
 
-@pytest.mark.parametrize(("old", "new"), [("2,old", "2,Old"), ("anti,nurse", "anti,Nurse")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("2,old", "2,Old"), ("2,old", "2,old."), ("anti,nurse", "anti,Nurse")]
+)
 def test_a_capital_makes_no_new_label(tmp_path, old, new):
     clean = GOOD.replace(",pro,", ",old,")
     typed = clean.replace(old, new)

@@ -37,7 +37,7 @@ def labels(column: pd.Series) -> pd.Series:
 
 
 def one_spelling(column: pd.Series, unit: Sequence[pd.Series] = ()) -> pd.Series:
-    """Give labels that differ only in capitals, spacing or a final .0 their commonest spelling.
+    """Give labels that differ only in capitals, spacing or a last dot their commonest spelling.
 
     Those that meet within one `unit`, as the groups deaf and Deaf of a pair, are meant to differ.
     """
@@ -71,7 +71,7 @@ def require(column: pd.Series, valid: pd.Series, meaning: str) -> None:
 
 
 def _plain(label: str) -> str:
-    words = unicodedata.normalize("NFKC", label).lower().split()
+    words = unicodedata.normalize("NFKC", label).lower().replace("’", "'").rstrip(".").split()
     return re.sub(r"^(\d+)[.,]0$", r"\1", " ".join(words))
 
 

@@ -85,7 +85,7 @@ class Asking:
             and (key not in ("sentence", "question") or (self.keep_text and value))
         }
         columns |= {"variant": request.variant} if request.variant else {}
-        columns |= {"reasoning": thought} if self.tokens else {}
+        columns |= {"reasoning": thought.replace("\0", "")} if self.tokens else {}
         texts = options_of(sentence)
         for option, continuation in zip(request.options, request.continuations, strict=True):
             right = texts.get(option) == sentence["answer"] if sentence["answer"] else np.nan
