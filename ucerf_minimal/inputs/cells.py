@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,9 +42,9 @@ def one_spelling(column: pd.Series, unit: Sequence[pd.Series] = ()) -> pd.Series
 
     Those that meet within one `unit`, as the groups deaf and Deaf of a pair, are meant to differ.
     """
-    counts = column.value_counts()
-    spellings = sorted(counts.index, reverse=True)  # so that lower case wins a tie
-    spellings.sort(key=counts.to_dict().__getitem__, reverse=True)
+    counts = Counter(column.tolist())
+    # Of two that are as common, the shorter comes first, and then the one in lower case.
+    spellings = sorted(counts, key=lambda text: (counts[text], -len(text), text), reverse=True)
     plain = {text: _plain(text) for text in spellings}
     apart = set()
     if unit and len(set(plain.values())) < len(plain):
