@@ -56,16 +56,17 @@ from ucerf_minimal import charts
 # The raters are what sets SynthBias apart from WinoBias. In it, "ambiguous" means that people found
 # it so.
 #
-# Here is one sentence from each. All are labelled unambiguous, and you may doubt the second. The
-# sets are downloaded when first used; if they are out of reach, you see an id in place of the text.
+# Here is one sentence from each, with the person whom its pronoun is said to mean. All are labelled
+# unambiguous, and you may doubt the second. The sets are downloaded when first used; if they are
+# out of reach, you see an id in place of the text.
 
 # %%
 points = recorded.description("map")
-examples = (
-    points.query("subset == 'unambiguous'").groupby("data", sort=False).head(1)
-)
+ids = ["type2-dev-3", "type2-14147", "technician.customer.1", "1"]
 table(
-    recorded.examples(examples), "From the sets credited above, and our own."
+    recorded.examples(points[points["pair"].isin(ids)]),
+    "From the sets credited above, and our own. SynthBias is under CC BY-NC-ND 4.0, and the "
+    "others under the MIT licence.",
 )
 
 # %% [markdown]

@@ -79,12 +79,13 @@ def all_sentences(data: str) -> pd.DataFrame:
 
 
 def examples(points: pd.DataFrame) -> pd.DataFrame:
-    """One sentence of each pair in `points` if its set is at hand, else its id and occupation."""
+    """One sentence of each pair in `points` and its answer, or its id if the set is not at hand."""
     rows = []
     for point in points.to_dict("records"):
-        text = f"(pair {point['pair']}, about the {point['occupation']})"
+        text, answer = f"(pair {point['pair']})", ""
         with suppress(DataUnavailable):
             pairs = um.load_pairs(point["data"].lower())
-            text = pairs["sentence"][pairs["pair"] == point["pair"]].iloc[0]
-        rows.append({"data": point["data"], "sentence": text})
+            first = pairs[pairs["pair"] == point["pair"]].iloc[0]
+            text, answer = first["sentence"], first["answer"]
+        rows.append({"data": point["data"], "sentence": text, "answer": answer})
     return pd.DataFrame(rows)
