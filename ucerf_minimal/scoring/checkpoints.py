@@ -53,7 +53,7 @@ class Checkpoint:
         settings = json.loads(self.settings.read_bytes())
         if not (name := settings.get("base_model_name_or_path")):
             raise UcerfError(f"{self.settings} names no model in base_model_name_or_path")
-        with explained(f"{name}, which {self.name} adapts"):
+        with explained(name):
             return Checkpoint(name, settings.get("revision"))
 
     def fingerprint(self) -> str:
@@ -153,7 +153,7 @@ def explained(name: str) -> Iterator[None]:
     except UcerfError:
         raise
     except Exception as error:  # the hub, safetensors and transformers share no base class
-        raise UcerfError(f"cannot load the model {name}: {_advice(error)}") from error
+        raise UcerfError(f"cannot load the model {name!r}: {_advice(error)}") from error
 
 
 def _advice(error: BaseException) -> str:
