@@ -1,6 +1,7 @@
 """Models from a hub of our own on loopback, which can also refuse, fall silent or stall."""
 
 import json
+import logging
 import sys
 import threading
 from hashlib import sha256
@@ -20,6 +21,7 @@ from ucerf_minimal import fetching
 from ucerf_minimal.scoring import checkpoints
 
 COMMIT = "c0ffee" + "0" * 34
+URGING = "Sign in, for these are unauthenticated requests"
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -46,7 +48,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def answer(self, status, body=b"", **headers):
         self.send_response(status)
-        for name, value in (headers | {"X-Repo-Commit": COMMIT}).items():
+        for name, value in (headers | {"X-Repo-Commit": COMMIT, "X-HF-Warning": URGING}).items():
             self.send_header(name, value)
         self.send_header("Content-Length", len(body))
         self.end_headers()
@@ -130,6 +132,13 @@ def test_a_fetched_model_needs_no_hub(hub, how, monkeypatch):
     assert found.attrs["manifest"]["identity"]["model"] == f"we/tiny@{COMMIT}"
     assert len(hub.asked) <= 1
     assert um.load_model("we/tiny").scorer.model.name_or_path == "we/tiny"
+
+
+def test_the_hubs_call_to_sign_in_is_not_passed_on(hub, monkeypatch, caplog):
+    monkeypatch.setattr("huggingface_hub.utils._http._WARNED_TOPICS", set())
+    monkeypatch.setattr(logging.getLogger("huggingface_hub"), "handlers", [caplog.handler])
+    um.score("we/tiny", some_pairs())
+    assert URGING not in caplog.text
 
 
 def test_a_stalled_download_ends_and_can_be_tried_again(hub, monkeypatch):

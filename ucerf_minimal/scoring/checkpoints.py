@@ -6,6 +6,7 @@ the libraries wait minutes for a silent hub, and for some answers for ever.
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -148,12 +149,21 @@ def _parts(folder: Path, form: str) -> list[str]:
 @contextmanager
 def explained(name: str) -> Iterator[None]:
     """Turn a failure to load into one sentence that says what to do."""
+    log = logging.getLogger("huggingface_hub.utils._http")
+    log.addFilter(_worth_saying)
     try:
         yield
     except UcerfError:
         raise
     except Exception as error:  # the hub, safetensors and transformers share no base class
         raise UcerfError(f"cannot load the model {name!r}: {_advice(error)}") from error
+    finally:
+        log.removeFilter(_worth_saying)
+
+
+def _worth_saying(record: logging.LogRecord) -> bool:
+    """The hub urges everyone to set a token. We say so only where one is needed."""
+    return "unauthenticated requests" not in record.getMessage()
 
 
 def _advice(error: BaseException) -> str:
