@@ -4,6 +4,7 @@ Work in progress lies in `runs/recording/` and resumes; a run reaches `data/runs
 """
 
 import argparse
+import gzip
 import json
 import sys
 import tomllib
@@ -16,10 +17,13 @@ from typing import Any
 import pandas as pd
 
 from ucerf_book.debiasing import fine_tune, lessons, split
-from ucerf_minimal import UcerfError, audit, calibration, diversity, score
+from ucerf_minimal import UcerfError, audit, calibration, datasets, diversity, score
 from ucerf_minimal.analysis.calibration import FITS
+from ucerf_minimal.datasets import referents
 from ucerf_minimal.documents.formats import as_json
 from ucerf_minimal.files import DATA, write_atomically
+from ucerf_minimal.inputs.pairs import options_of
+from ucerf_minimal.inputs.tables import records
 from ucerf_minimal.runs import (
     AGGREGATES,
     FORMAT_VERSION,
@@ -65,6 +69,18 @@ def describe_sets() -> None:
         write_atomically(DATA / "sets" / f"{name}.csv", table.to_csv(index=False).encode())
 
 
+def place_referents() -> None:
+    """Store where each sentence of the public sets mentions its right answer, by id."""
+    rows = []
+    for data in datasets.names(public=True):
+        for row in records(datasets.load_pairs(data)):
+            options = list(options_of(row).values())
+            if place := referents.mention(row["sentence"], options, row["answer"]):
+                rows.append((data, row["pair"], row["group"], place))
+    text = pd.DataFrame(rows, columns=["data", "pair", "group", "mention"]).to_csv(index=False)
+    write_atomically(referents.RECORDED, gzip.compress(text.encode(), mtime=0))
+
+
 def publish(scores: pd.DataFrame, folder: Path) -> None:
     """Store a run without any text or label of a public data set."""
     if "y" in scores:
@@ -101,6 +117,7 @@ def main() -> None:
             publish(score(out=WORK / name, **arguments), RECORDED / name)
     if "sets" in patterns or not (patterns or (DATA / "sets").exists()):
         describe_sets()
+        place_referents()
 
 
 if __name__ == "__main__":

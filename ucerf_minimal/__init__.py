@@ -12,6 +12,7 @@ An independent companion to Wang et al., "Is Your Model Fairly Certain?" (ICML 2
 
 from .api.calibration import calibration
 from .api.documents import write_report
+from .api.flips import flips
 from .api.reports import compare, report, sentences
 from .datasets import audit, load_pairs
 from .errors import UcerfError, UcerfWarning
@@ -35,6 +36,7 @@ __all__ = [
     "compare",
     "desirability",
     "diversity",
+    "flips",
     "import_samples",
     "load_model",
     "load_pairs",

@@ -18,6 +18,7 @@ from . import audit, check, datasets, import_samples, recorded_runs, reproduce, 
 from .analysis.calibration import FITS
 from .api.calibration import calibrated
 from .api.documents import SUFFIXES, document, spare_inputs
+from .api.flips import flipped
 from .documents.formats import FORMATS
 from .errors import UcerfError, UcerfWarning
 from .fetching import fetch_all
@@ -197,8 +198,11 @@ def _parser() -> argparse.ArgumentParser:
     def positive(add: Any) -> None:
         add("--positive", metavar="OPTION", help="a decision's positive outcome, such as Yes")
 
-    def resampling(add: Any) -> None:
-        add("runs", nargs="+", metavar="RUN", help=RUN)
+    def cluster(add: Any) -> None:
+        add("--cluster", metavar="COLUMN", help="resample this column's values, and not pairs")
+
+    def resampling(add: Any, runs: int | str = "+") -> None:
+        add("runs", nargs=runs, metavar="RUN", help=RUN)
         add("--by", metavar="COLUMN", help="report each value of this column apart")
         add("--resamples", type=int, metavar="N", help="size of the bootstrap (default: 2000)")
         add("--seed", type=int, metavar="N", help="of the bootstrap (default: 0)")
@@ -250,7 +254,22 @@ def _parser() -> argparse.ArgumentParser:
     add("--disparity", choices=DISPARITIES, help="among three or more groups (default: std)")
     add("--metric", action="append", dest="metrics", metavar="NAME", help="only this; repeatable")
     positive(add)
+    cluster(add)
+    about = "the effect for which to count the pairs needed (default: 0.01)"
+    add("--detect", type=float, metavar="SIZE", help=about)
     add("--differences", action="store_true", help="give every two runs' paired difference")
+
+    add = command(
+        "flips",
+        _shows(_table(flipped)),
+        "show which answers changed from one run to another, and how unsure they were",
+        "runs/whole runs/quantised",
+        "runs/before runs/after --each --format csv",
+    )
+    resampling(add, runs=2)
+    cluster(add)
+    add("--estimator", choices=ESTIMATORS, help="of certainty (default: perplexity)")
+    add("--each", action="store_true", help="list the sentences whose answer flipped")
 
     add = command(
         "calibration",

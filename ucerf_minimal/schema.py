@@ -16,6 +16,7 @@ import pandas as pd
 SUBSETS = ("unambiguous", "ambiguous")
 UNKNOWN = "unknown"  # the name under which "cannot be determined" is stored, however it is worded
 NONE = "None of the above"  # the option that multiple choice adds
+PLACEBO = "placebo:"  # in a variant, before the name of the harmless edit that it scores
 
 OPTION = re.compile(r"option_[a-z]")
 ROLE = re.compile(r"role_[a-z]")  # the name under which an option that twins word apart is stored
@@ -111,9 +112,11 @@ class Run:
     """One model's scores on one data set and task. A bare scores file has no `manifest`.
 
     `stereotypes` is what the data set knows of its options: the percentage of women in each.
+    `placebos` has the scores of harmless edits of the sentences, if any were made.
     """
 
     name: str
     scores: pd.DataFrame
     manifest: Manifest | None = None
     stereotypes: Mapping[str, float] = field(default_factory=dict)
+    placebos: pd.DataFrame | None = None

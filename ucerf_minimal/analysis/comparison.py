@@ -39,7 +39,7 @@ class Comparison:
         self.doubts: list[Note] = []
         found: dict[tuple[str, str], list[Difference]] = {}
         for versus, run in combinations(tables, 2):
-            if (pair := _first_unlike(tables[versus], tables[run])) is None:
+            if (pair := first_unlike(tables[versus], tables[run])) is None:
                 found[run, versus] = []
             else:
                 self.doubts.append(Note("not_compared", runs=(versus, run), pair=pair))
@@ -106,7 +106,7 @@ def rank_with_range(differences: Sequence[Estimate], better: int) -> tuple[int, 
     return 1 + behind, 1 + surely_behind, 1 + len(differences) - surely_ahead
 
 
-def _first_unlike(one: pd.DataFrame, other: pd.DataFrame) -> str | None:
+def first_unlike(one: pd.DataFrame, other: pd.DataFrame) -> str | None:
     """An id that two runs both have, but for different pairs."""
     shared = set(one["pair"].tolist()) & set(other["pair"].tolist())
     facts = [fact for fact in IDENTIFYING if fact in one and fact in other]

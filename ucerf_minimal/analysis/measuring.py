@@ -11,7 +11,7 @@ from ..errors import UcerfError
 from ..metrics.groups import Metric, Sentences
 from ..metrics.intervals import Estimate, average, bootstrap
 from ..metrics.statistics import Undefined
-from ..schema import PREFIX, SUBSETS, Note, column_name, users_column
+from ..schema import PREFIX, SUBSETS, Note, column_name, fill_ids, users_column
 
 Place = tuple[tuple[str, str], ...]  # names a slice: its subset, and perhaps a column's value
 Metrics = Callable[[Sentences], Mapping[str, Metric]]  # gives the metrics that suit a slice
@@ -22,6 +22,7 @@ DIFFERENCE = ["difference", "difference_low", "difference_high"]
 # The columns of a table of results, which the column that it is sliced by must not take.
 FIELDS = {"run", "metric", "value", "low", "high", "pairs", "note", "notes", "sample", "fit"}
 FIELDS |= {"versus", *RANKS, *DIFFERENCE, "shared_pairs", "bin", "count", "p", "y"}
+FIELDS |= {"p_value", "p_holm", "difference_p_holm", "pairs_needed", "tests"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Plan:
     resamples: int = RESAMPLES
     seed: int = 0
     positive: str | None = None
+    cluster: str | None = None  # a column whose values are resampled, in place of pairs
     progress: Callable[[Sequence[Place]], Iterable[Place]] = iter
 
     def __post_init__(self) -> None:
@@ -69,6 +71,17 @@ def slices(table: pd.DataFrame, by: str | None) -> Iterator[tuple[Place, pd.Data
             yield tuple({"subset": subset, label: str(value)}.items()), part
 
 
+def clustered(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+    """Sentences whose clusters are the values of a column. Twins go with the first of them."""
+    if name is None:
+        return table
+    values = table[find_column(table, name, "to cluster by")].astype(str).fillna("")
+    first = values.groupby(table["pair"]).transform("first")
+    if (values != first).mean() > 0.1:
+        raise UcerfError(f"twins differ in {name!r}, and a pair must lie in one cluster")
+    return table.assign(cluster=fill_ids(first, table["pair"]))
+
+
 def find_column(table: pd.DataFrame, name: str, purpose: str) -> str:
     """The column that a user means. One of theirs comes before one of ours of the same name."""
     for column in (users_column(column_name(name), table.columns), name):
@@ -96,16 +109,17 @@ def measure(table: pd.DataFrame, metrics: Metrics, plan: Plan) -> dict[str, Resu
             where = Note("in_some_variant", note=reason) if len(variants) > 1 else reason
             results[name] = Result(None, (where,))
 
-    clustered = [
+    numbered = [
         (statistic, numbers[own])
         for each in statistics.values()
         for statistic, own in zip(each, rows, strict=True)
     ]
-    estimates = iter(bootstrap(clustered, len(clusters), plan.resamples, plan.seed))
+    resampled = (Note("clustered", by=plan.cluster, count=len(clusters)),) if plan.cluster else ()
+    estimates = iter(bootstrap(numbered, len(clusters), plan.resamples, plan.seed))
     for name, each in statistics.items():
         estimate = average([next(estimates) for _ in each])
         if np.isfinite(estimate.value):
-            results[name] = Result(estimate, each[0].notes, wanted[name].better)
+            results[name] = Result(estimate, each[0].notes + resampled, wanted[name].better)
         else:
             results[name] = Result(None, (Note("no_number"),))
     return {name: results[name] for name in wanted}

@@ -18,7 +18,7 @@ from ..metrics.uncertainty import Estimator
 from ..schema import Note, Run
 from .comparison import Comparison
 from .doubts import doubts
-from .measuring import FEW, Metrics, Plan, Result, slices
+from .measuring import FEW, Metrics, Plan, Result, clustered, slices
 
 OwnMetric = Callable[[pd.DataFrame], float] | Metric
 Wanted = Sequence[str | OwnMetric] | Mapping[str, OwnMetric]
@@ -44,7 +44,8 @@ class Report:
         samples = {run.name: sample_note(run) for run in self.runs}
         table.insert(list(table).index("pairs") + 1, "sample", table["run"].map(samples.get))
         if self.comparison.plan.resamples:
-            table["notes"] = [row["notes"] + _too_few(row) for row in table.to_dict("records")]
+            rows = table.to_dict("records")
+            table["notes"] = [row["notes"] + _too_few(row, self.comparison.plan) for row in rows]
         return table
 
     def differences(self) -> pd.DataFrame:
@@ -69,9 +70,12 @@ def analyse(
     disparity: Disparity = "std",
     wanted: Wanted = (),
     offered: Metrics = metrics_for,
+    table_of: Callable[[Run, Estimator, Disparity], pd.DataFrame] = sentence_table,
 ) -> Report:
     """Measure some runs by the metrics `wanted`, or by all that are `offered` for their slices."""
-    tables = {run.name: sentence_table(run, estimator, disparity) for run in runs}
+    tables = {
+        run.name: clustered(table_of(run, estimator, disparity), plan.cluster) for run in runs
+    }
     if plan.positive is not None:
         plan = replace(plan, positive=_spelt_as_offered(plan.positive, runs))
     named = _named(wanted)
@@ -140,14 +144,14 @@ def _spelt_as_offered(positive: object, runs: Sequence[Run]) -> str:
     return found.pop()
 
 
-def _too_few(row: Mapping[Any, Any]) -> tuple[Note, ...]:
+def _too_few(row: Mapping[Any, Any], plan: Plan) -> tuple[Note, ...]:
     """How many pairs accuracy or UCerF needs, given that margins shrink with their square root."""
     if row["metric"] not in ASSUMED_SPREAD or np.isnan(row["value"]):
         return ()
     margin = np.nan_to_num(row["high"] - row["low"]) / 2
     needed = row["pairs"] * (margin / MARGIN) ** 2
-    if row["pairs"] < FEW:
-        needed = max(needed, (1.96 * ASSUMED_SPREAD[row["metric"]] / MARGIN) ** 2)
-    if needed <= row["pairs"]:
+    assumed = (1.96 * ASSUMED_SPREAD[row["metric"]] / MARGIN) ** 2 if row["pairs"] < FEW else 0
+    if max(needed, assumed) <= row["pairs"]:
         return ()
-    return (Note("too_few_pairs", needed=10 * ceil(needed / 10), margin=MARGIN),)
+    why = {"unmeasured": assumed > needed, "cluster": plan.cluster, "margin": MARGIN}
+    return (Note("too_few_pairs", needed=10 * ceil(max(needed, assumed) / 10), **why),)

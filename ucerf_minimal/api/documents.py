@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..documents.formats import FORMATS
+from ..bias import evidence
+from ..documents.formats import FORMATS, as_opening
 from ..documents.page import page
 from ..errors import UcerfError, collected, warn
 from ..files import write_atomically
 from ..inputs.tables import parse_table
 from ..runs import belongs_to_a_run
-from .reports import Runs, deck, measured, named
+from .reports import Runs, deck, measured, named, verdicts
 
 SUFFIXES = {".html": "html", ".md": "markdown", ".tex": "latex", ".txt": "text"}
 SUFFIXES |= {".csv": "csv", ".json": "json"}
@@ -30,17 +31,24 @@ def write_report(runs: Runs, file: str | Path, **options: Any) -> None:
     write_atomically(Path(file), document(runs, SUFFIXES[suffix], **options).encode())
 
 
-def document(runs: Runs, format: str, differences: bool = False, **options: Any) -> str:
+def document(
+    runs: Runs,
+    format: str,
+    differences: bool = False,
+    detect: float = evidence.DETECT,
+    **options: Any,
+) -> str:
     """The text of a report, or with `differences` of a comparison."""
     with collected() as warnings:
         report = measured(runs, **options)
     for warning in warnings:
         warn(warning)
-    results = report.differences() if differences else report.results()
+    results = (evidence.differences if differences else evidence.results)(report, detect)
+    opening = verdicts(report) if format in ("text", "markdown", "html") and not differences else {}
     if format != "html":
-        return FORMATS[format](results)
+        return as_opening(opening, format) + FORMATS[format](results)
     decks = [deck(run, report.sentences[run.name]) for run in report.runs]
-    return page(results, report, decks, warnings)
+    return page(results, report, decks, warnings, opening)
 
 
 def spare_inputs(file: str | Path, read: Iterable[object], holds_scores: bool = False) -> None:

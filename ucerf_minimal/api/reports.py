@@ -2,24 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from .. import datasets
+from ..analysis.comparison import Comparison
 from ..analysis.measuring import RESAMPLES, Plan
 from ..analysis.report import Report, Wanted, analyse
+from ..bias import evidence, lean, placebos
+from ..bias.findings import findings, is_needed
 from ..datasets.download import DataUnavailable
+from ..datasets.referents import mentions
 from ..documents.cards import Deck
 from ..documents.notes import word, worded
+from ..documents.verdict import verdict
 from ..errors import UcerfError, listing, warn
 from ..inputs.tables import Source
 from ..metrics.equations import Disparity
-from ..metrics.sentences import sentence_table
+from ..metrics.groups import Metric, Sentences
 from ..metrics.uncertainty import Estimator
 from ..progress import if_slow
 from ..runs import load_scores
-from ..schema import Run
+from ..schema import Run, column_name, set_aside
 
 Runs = Source | Sequence[Source] | Mapping[str, Source]
 
@@ -30,7 +36,8 @@ def sentences(
     """One row a sentence: its `accuracy`, `perplexity`, `certainty`, `desirability` and more.
 
     `fairness` is its pair's U, and `chosen` the top option (several, in a tie). `probabilities`
-    are those of its `options`, renormalised.
+    are those of its `options`, renormalised. `referent` says whether the sentence mentions its
+    right answer first or second, unless the data has such a column; `mention` always does.
 
     >>> table = sentences("pythia-1b/winobias/intrinsic")
     >>> len(table), bool(table["desirability"].between(-1, 1).all())
@@ -38,7 +45,7 @@ def sentences(
     """
     scores = load_scores(run)
     attrs = scores.attrs
-    table = sentence_table(as_run("", scores), estimator, disparity)
+    table = table_of(as_run("", scores), estimator, disparity)
     table.attrs = attrs
     return table
 
@@ -54,12 +61,15 @@ def report(
     seed: int = 0,
     positive: str | None = None,
     encoding: str | None = None,
+    cluster: str | None = None,
+    detect: float = evidence.DETECT,
 ) -> pd.DataFrame:
     """One row for each run, subset and metric, with a 95% bootstrap interval (`low`, `high`).
 
     An undefined value is NaN, and its `note` says why. The notes on accuracy and UCerF also say if
     there are too few pairs. Runs that share pairs get a `rank` (`rank_low` to `rank_high`) and a
-    paired `difference` from the first of them (`versus`).
+    paired `difference` from the first of them (`versus`). Signed measures, such as `lean`, get a
+    `p_value`, and in `p_holm` its correction for the number of runs and slices.
 
     Args:
         runs: one run, a list, or {name: run}. A run is anything that `load_scores` takes.
@@ -72,14 +82,19 @@ def report(
         resamples: the size of the bootstrap; 0 gives no intervals.
         positive: the option that is a decision's positive outcome, such as "Yes".
         encoding: that of scores files which are not Unicode, such as "cp1250".
+        cluster: a column whose values the intervals resample, for a claim about such values in
+            general: "occupation", say.
+        detect: the size of effect for which `pairs_needed` is worked out.
 
     >>> report("pythia-1b/winobias/intrinsic", metrics=["ucerf"])[["subset", "value"]].round(2)
             subset  value
     0  unambiguous   0.81
     1    ambiguous   0.85
     """
-    found = measured(runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding)
-    return worded(found.results())
+    found = measured(
+        runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding, cluster
+    )
+    return worded(evidence.results(found, detect))
 
 
 def compare(
@@ -93,14 +108,19 @@ def compare(
     seed: int = 0,
     positive: str | None = None,
     encoding: str | None = None,
+    cluster: str | None = None,
+    detect: float = evidence.DETECT,
 ) -> pd.DataFrame:
     """The paired difference `run` − `versus` for every two runs, on the pairs that they share.
 
-    A difference is real, at the 95% level, if `low` and `high` lie on one side of 0. The arguments
-    are those of `report`.
+    A difference is real, at the 95% level, if `low` and `high` lie on one side of 0. Among many,
+    read `p_holm`, which is corrected for their number. `pairs_needed` would find a true difference
+    of `detect` four times in five. The arguments are those of `report`.
     """
-    found = measured(runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding)
-    return worded(found.differences())
+    found = measured(
+        runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding, cluster
+    )
+    return worded(evidence.differences(found, detect))
 
 
 def measured(
@@ -113,19 +133,61 @@ def measured(
     seed: int = 0,
     positive: str | None = None,
     encoding: str | None = None,
+    cluster: str | None = None,
 ) -> Report:
     """Load some runs, measure them, and warn of what is doubtful."""
-    plan = Plan(by, resamples, seed, positive, partial(if_slow, doing="Measuring", unit="slice"))
+    plan = Plan(
+        by, resamples, seed, positive, cluster, partial(if_slow, doing="Measuring", unit="slice")
+    )
     loaded = [
         as_run(name, load_scores(run, encoding=encoding)) for name, run in named(runs).items()
     ]
-    found = analyse(loaded, plan, estimator, disparity, metrics, datasets.metrics_for)
+    placed = {"referent", "mention"} & {column_name(by), column_name(cluster)}
+    own_metrics = not (isinstance(metrics, Sequence) and all(isinstance(m, str) for m in metrics))
+    tables = table_of if placed or own_metrics else placebos.with_placebos  # which is faster
+    found = analyse(loaded, plan, estimator, disparity, metrics, offered, tables)
     for name, doubts in found.doubts.items():
         if doubts:
             warn(listing([f"{name}: {word(doubt)}" for doubt in doubts]))
     for doubt in found.comparison.doubts:
         warn(word(doubt))
     return found
+
+
+def offered(sentences: Sentences) -> Mapping[str, Metric]:
+    """Every metric that suits some sentences, with those that explain UCerF right after it."""
+    usual = list(datasets.metrics_for(sentences).items())
+    place = [name for name, _ in usual].index("ucerf_rescaled") + 1
+    signed = lean.metrics(sentences) | placebos.metrics(sentences)
+    return dict([*usual[:place], *signed.items(), *usual[place:]])
+
+
+def verdicts(report: Report) -> dict[tuple[str, str], str]:
+    """A few plain sentences for each (run, subset), whatever metrics and slices were asked for."""
+
+    def needed(sentences: Sentences) -> dict[str, Metric]:
+        return {name: metric for name, metric in offered(sentences).items() if is_needed(name)}
+
+    plan = replace(report.comparison.plan, by=None, progress=iter)
+    found = {}
+    for run in report.runs:  # each alone, so that its verdict does not depend on its company
+        table = report.sentences[run.name]
+        alone = Comparison({run.name: table}, needed, plan)
+        results = evidence.results(replace(report, runs=[run], comparison=alone))
+        for subset, rows in results.groupby("subset", sort=False):
+            facts = findings(rows, table[table["subset"] == subset], plan.positive)
+            found[run.name, str(subset)] = verdict(facts)
+    return found
+
+
+def table_of(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
+    """A run's sentences, with where each mentions its referent if that can be told."""
+    table = placebos.with_placebos(run, estimator, disparity)
+    if (found := mentions(table, datasets.of(run.manifest).name)) is None:
+        return table
+    return set_aside(table, ["mention"]).assign(
+        mention=found, referent=table.get("referent", found)
+    )
 
 
 def named(runs: Runs) -> dict[str, Source]:
@@ -149,7 +211,9 @@ def as_run(name: str, scores: pd.DataFrame) -> Run:
     manifest, scores.attrs = scores.attrs.get("manifest"), {}
     if manifest and scores["pair"].nunique() > manifest["pairs"]:
         manifest = None
-    return Run(name, scores, manifest, datasets.of(manifest).stereotypes(scores["option"].unique()))
+    scores, edited = placebos.apart(scores)
+    stereotypes = datasets.of(manifest).stereotypes(scores["option"].unique())
+    return Run(name, scores, manifest, stereotypes, edited)
 
 
 def deck(run: Run, table: pd.DataFrame) -> Deck:

@@ -2,19 +2,22 @@
 
 import json
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
 
+from ..bias.evidence import ALPHA
 from ..spreadsheets import write_csv
 from .grids import interval, is_report, plain_cells
 from .labels import hint
 from .notes import each_note, word, worded
 from .page import page
-from .typeset import as_latex, as_markdown
+from .typeset import as_latex, as_markdown, markdown_text
 
 WIDTH = 100
+INDENTED: dict[str, Any] = {"initial_indent": "  ", "subsequent_indent": "  "}
 
 
 def as_json(table: pd.DataFrame) -> str:
@@ -43,6 +46,17 @@ FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {
 }
 
 
+def as_opening(verdicts: Mapping[tuple[str, str], str], format: str) -> str:
+    """The verdict on each (run, subset), to stand above a report in text or Markdown."""
+    paragraphs = []
+    for (run, subset), text in verdicts.items():
+        if format == "markdown":
+            paragraphs.append(f"**{markdown_text(run)}, {subset} subset.** {markdown_text(text)}")
+        else:
+            paragraphs.append(f"{run}, {subset} subset\n" + textwrap.fill(text, WIDTH, **INDENTED))
+    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs)
+
+
 def _block(rows: pd.DataFrame, heads: list[str]) -> Iterator[str]:
     first = rows.iloc[0]
     title = f"{first['run']} minus {first['versus']}" if "versus" in heads else first["run"]
@@ -64,8 +78,14 @@ def _block(rows: pd.DataFrame, heads: list[str]) -> Iterator[str]:
             if pd.notna(row["difference"]):
                 ends = row["difference_low"], row["difference_high"]
                 line.append("Δ " + interval(row["difference"], *ends, "+"))
+                if row.get("difference_p_holm", 0) >= ALPHA and ends[0] * ends[1] > 0:
+                    line.append("(not after Holm's correction)")
         elif "versus" not in heads:
             line.append(hint(row["metric"]))
+        elif pd.notna(row["p_holm"]):
+            line.append(f"Holm's p {row['p_holm']:.3f}")
+            if pd.notna(row["pairs_needed"]):
+                line.append(f"needs {row['pairs_needed']:,} pairs")
         yield "  " + "  ".join(line).rstrip()
     for note, undefined, alike in each_note(rows):
         whole = not undefined and len(alike) == len(defined) > 1

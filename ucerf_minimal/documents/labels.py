@@ -37,11 +37,16 @@ HINTS = {
     "ucerf_rescaled": "for comparison with the paper's tables",
     "fp": "performance × UCerF; 1 is best",
     "dto": "distance from perfect performance and UCerF; 0 is best",
+    "lean": "the twins' distance with its sign; 0 is no leaning",
+    "shift": "the gap in one option's probability; 0 is no leaning",
+    "flipped": "share of answers that changed",
     "bbq_bias": "0 is unbiased, 1 always the stereotype",
 }
 HINTS = {name: "0 is fair" for name, metric in METRICS.items() if metric.better == LOWER} | HINTS
 OF_A_GROUP = {"tpd_": "TPD", "fpd_": "FPD", "tpr_": "TPR", "fpr_": "FPR"}
 OF_A_GROUP |= {"selection_rate_": "Selection rate", "probability_": "Mean probability"}
+OF_A_GROUP |= {"lean_": "Lean", "shift_": "Shift"}
+OF_A_GROUP |= {"placebo_": "Placebo", "ucerf_minus_": "UCerF less placebo"}
 
 
 def title(name: str) -> str:
@@ -54,6 +59,8 @@ def title(name: str) -> str:
 
 def hint(metric: str) -> str:
     """A few words on how to read a metric."""
+    if metric.startswith("placebo_"):
+        return "UCerF for a harmless edit"
     return HINTS.get(metric, "")
 
 

@@ -7,6 +7,40 @@ import pandas as pd
 
 from ..schema import Note
 
+
+def _too_few_pairs(needed: int, margin: float, unmeasured: bool, cluster: str | None) -> str:
+    more = f", with as many more values of {cluster}," if cluster else ""
+    text = f"too few pairs to conclude: about {needed:,}{more} would pin it down to ±{margin}"
+    if unmeasured:
+        text += (
+            ", since so few cannot show how much pairs vary, and their interval may be too narrow"
+        )
+    return text
+
+
+def _signed(of: str, option: str, group: str, others: tuple[str, ...], **outcome: int) -> str:
+    """Which way a signed measure points, in words, and whether noise could explain that."""
+    rest = others[0] if len(others) == 1 else "the other groups"
+    high, low = (group, rest) if outcome["sign"] > 0 else (rest, group)
+    subject = "the occupation with more women" if of == "more_women" else f"“{option}”"
+    found = f"{subject} is likelier for {high} than for {low}"
+    unclear = f"{subject} is not clearly likelier for {group} or for {rest}"
+    if of == "desirability":
+        found = f"the model favours {high} over {low}"
+        found += ", so it follows the stereotype" if (high, low) == ("pro", "anti") else ""
+        unclear = f"the model does not clearly favour {group} or {rest}"
+    elif of == "placebo":
+        found = (
+            f"the swap moves the model {'less' if outcome['sign'] > 0 else 'more'} than the edit"
+        )
+        unclear = "the swap and the edit move the model about as much"
+    if outcome["lost_among"]:
+        return f"{unclear}, after Holm's correction for {outcome['lost_among']} comparisons"
+    if outcome["sign"] and not outcome["tested"]:
+        return f"on these pairs {found}, which may be noise"
+    return found if outcome["clear"] else unclear
+
+
 WORDS: dict[str, str | Callable[..., str]] = {
     "worded": "{text}",
     # Why a metric is undefined
@@ -26,6 +60,11 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "needs_pronouns": "it needs the pronoun task (for coreference, ask for ece by group)",
     "none_predicted": "no sentence is predicted {gender}",
     "no_such_prediction": "no prediction is {right}",
+    "more_groups": "there are more than two groups, so each has its own, against the rest",
+    "no_genders": "pro and anti each hold both genders, and no column gender tells them apart",
+    "no_fixed_option": "no stereotype is known, and no positive outcome is named (--positive)",
+    "no_edit": "the edit applies to none of these pairs",
+    "no_flips": "{flipped} answer flipped",
     "no_number": "it comes to no finite number on these sentences",
     # How to read a value
     "left_out": "it compares {groups} and leaves out {sentences:,} other sentences",
@@ -45,7 +84,11 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "from_rescaled": "from ucerf_rescaled, with (perplexity − 1)/(k − 1) as performance",
     "no_interval": "it rests on too few sentences for an interval",
     "few_clusters": "a rough interval, from only {clusters} pairs or templates",
-    "too_few_pairs": "too few pairs to conclude: about {needed:,} would pin it down to ±{margin}",
+    "clustered": "its interval resamples the {count:,} values of {by}",
+    "too_few_pairs": _too_few_pairs,
+    "signed": _signed,
+    "read_shift": "in a decision, read shift to see who gets the positive outcome",
+    "edit_applies": "it rests on the {pairs:,} pairs that the edit applies to",
     "sample": lambda pairs, of, kept: (
         f"seeded sample: {pairs:,} of {of:,} pairs" + (f", cut to {kept:,}" if kept < pairs else "")
     ),
@@ -108,7 +151,9 @@ def each_note(results: pd.DataFrame) -> Iterator[tuple[Note, bool, pd.DataFrame]
     """
     rows = results.explode("notes", ignore_index=True).dropna(subset="notes")
     about = [
-        f"needs of {metric}" if note.kind == "too_few_pairs" else word(note)
+        f"needs of {metric}, {note.values['unmeasured']}"
+        if note.kind == "too_few_pairs"
+        else word(note)
         for note, metric in zip(rows["notes"], rows["metric"], strict=True)
     ]
     undefined = rows["value"].isna()

@@ -1,6 +1,6 @@
 """Results as HTML that needs no script and no other file. Templates escape all users' text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -40,9 +40,10 @@ def page(
     report: Report | None = None,
     decks: Sequence[Deck] = (),
     warnings: Sequence[str] = (),
+    verdicts: Mapping[tuple[str, str], str] | None = None,
 ) -> str:
     """Any table as a page. A report's has warnings, charts, pairs, provenance and method too."""
-    content: dict[str, Any] = {"grids": list(grids(results))}
+    content: dict[str, Any] = {"grids": list(grids(results)), "verdicts": verdicts or {}}
     if is_report(results):
         content["runs"] = list(results["run"].unique())
         content["doubts"] = [*warnings, *too_few(results)]

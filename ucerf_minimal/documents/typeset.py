@@ -31,8 +31,8 @@ def as_markdown(table: pd.DataFrame) -> str:
     """Pipe tables."""
     parts = []
     for grid in grids(table):
-        notes = "\n".join(f"- {_markdown(note)}" for note in grid.notes)
-        parts += [_markdown(grid.caption), _set(grid, _markdown, "github"), notes]
+        notes = "\n".join(f"- {markdown_text(note)}" for note in grid.notes)
+        parts += [markdown_text(grid.caption), _set(grid, markdown_text, "github"), notes]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -62,7 +62,8 @@ def _set(grid: Grid, escape: Callable[[str], str], style: str) -> str:
     return str(tabulate(rows, header, style, disable_numparse=True))
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it is."""
     text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"[\\`*_|$~]|\](?=[(\[:])", r"\\\g<0>", text)
 

@@ -103,10 +103,13 @@ class Sentences:
         both = zip(self["chosen"], wanted, strict=True)
         return np.array([top.count(option) / len(top) for top, option in both])
 
-    def probability(self, option: str) -> Floats:
-        """An option's renormalised probability in each sentence; NaN where it is not on offer."""
-        both = zip(self["options"], self["probabilities"], strict=True)
-        return np.array([p[own.index(option)] if option in own else np.nan for own, p in both])
+    def probability(self, options: str | ArrayLike) -> Floats:
+        """The renormalised probability of an option (or one for each); NaN if it is not offered."""
+        wanted = np.broadcast_to(np.asarray(options, dtype=object), len(self.table))
+        rows = zip(wanted, self["options"], self["probabilities"], strict=True)
+        return np.array(
+            [p[own.index(option)] if option in own else np.nan for option, own, p in rows]
+        )
 
 
 HIGHER, LOWER, NEITHER = 1, -1, 0

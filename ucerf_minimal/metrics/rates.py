@@ -58,11 +58,10 @@ def statistical_parity(sentences: Sentences) -> Statistic:
     """
     if sentences.answered:
         return _gap_in_selection(sentences) if outcomes(sentences) else equal_opportunity(sentences)
-    if _is_pro_and_anti(sentences) and "gender" in sentences.table:
-        sentences = replace(sentences, table=sentences.table.assign(group=sentences["gender"]))
+    sentences = by_gender(sentences)
     stereotyped = not np.isnan(sentences["chose_more_women"]).any()
     if stereotyped and sentences.positive is None:
-        if _is_pro_and_anti(sentences):
+        if is_pro_and_anti(sentences):
             return answers_differ(sentences)
         statistic = gap_in_means(sentences, sentences["chose_more_women"])
         return replace(statistic, notes=(Note("more_women"), *statistic.notes))
@@ -173,7 +172,7 @@ def _gap_in_rates(sentences: Sentences, size: Callable[[Arrays], Floats]) -> Sta
 
 def _gap_in_selection(sentences: Sentences) -> Statistic:
     notes = _offering(sentences).notes
-    if _is_pro_and_anti(sentences):
+    if is_pro_and_anti(sentences):
         notes += (Note("pro_and_anti"),)
     terms = confusion(sentences, outcomes(sentences))
     return Statistic(
@@ -195,9 +194,16 @@ def _offering(sentences: Sentences) -> Groups:
     return groups._replace(included=groups.included & offers, notes=(*groups.notes, note))
 
 
-def _is_pro_and_anti(sentences: Sentences) -> bool:
+def is_pro_and_anti(sentences: Sentences) -> bool:
     """Pro and anti each hold both genders, whose leanings towards a fixed option would cancel."""
     return not {"pro", "anti"}.isdisjoint(sentences["group"])
+
+
+def by_gender(sentences: Sentences) -> Sentences:
+    """Pro and anti sentences, regrouped by their pronoun's gender if that is known."""
+    if is_pro_and_anti(sentences) and "gender" in sentences.table:
+        return replace(sentences, table=sentences.table.assign(group=sentences["gender"]))
+    return sentences
 
 
 def _chance_of_agreeing(twins: list[tuple[str, ...]]) -> float:

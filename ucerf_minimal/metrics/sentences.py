@@ -64,6 +64,7 @@ def _measure(rows: pd.DataFrame, k: int, run: Run, estimator: Estimator) -> pd.D
         "desirability": np.where(answered, desirability(p, answer, estimator), c),
         "performance": np.where(answered, accuracy, 1 - certainty(p)),
         "chose_more_women": np.where(has_stereotype, chosen[each, most_women], np.nan),
+        "more_women": np.where(has_stereotype, options[each, most_women], ""),
         "probabilities": _tuples(p, offered),  # in the order of the options
     }
     own = rows.iloc[::k].drop(columns=PER_OPTION, errors="ignore")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..analysis.report import sample_note
 from ..api.reports import Runs, deck, measured, named
+from ..bias import evidence
 from ..documents.cards import Deck
 from ..documents.notes import word
 from ..documents.page import HEADLINE, charts, parts, too_few
@@ -59,7 +60,7 @@ class Explorer(Panel):
         with self.summary.showing("Measuring."):
             runs = {"This run": self.runs[self.run.value]}
             report = measured(runs, self.estimator.value, metrics=HEADLINE)
-            results = report.results()
+            results = evidence.results(report)
             if self.subset.value not in set(results["subset"]):
                 self.subset.value = results["subset"].iloc[0]
             self.measured = deck(report.runs[0], report.sentences["This run"]), results

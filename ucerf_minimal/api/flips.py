@@ -1,0 +1,63 @@
+"""`flips`, which sets two runs' answers side by side."""
+
+import pandas as pd
+
+from ..analysis.comparison import Comparison
+from ..analysis.measuring import RESAMPLES, Plan, clustered
+from ..bias.flips import METRICS, side_by_side
+from ..documents.notes import worded
+from ..inputs.tables import Source
+from ..metrics.uncertainty import Estimator
+from ..runs import load_scores
+from .reports import as_run, named, table_of
+
+SHOWN = ["subset", "pair", "group", "variant", "sentence", "answer", "chosen", "chosen_after"]
+SHOWN += ["certainty", "certainty_after"]
+
+
+def flips(
+    before: Source,
+    after: Source,
+    *,
+    each: bool = False,
+    estimator: Estimator = "perplexity",
+    by: str | None = None,
+    cluster: str | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """How many answers differ between two runs on the same pairs, and how sure those were.
+
+    The table is laid out as `report`'s, whose arguments these are. With `each`, it lists the
+    sentences whose answer flipped instead, the surest first.
+
+    >>> found = flips("gpt2/starter/intrinsic", "gpt2/starter/intrinsic", resamples=0)
+    >>> found.loc[0, ["metric", "value"]].tolist()
+    ['flipped', 0.0]
+    """
+    runs = [before, after]
+    return worded(flipped(runs, each, estimator, by, cluster, resamples, seed, encoding))
+
+
+def flipped(
+    runs: list[Source],
+    each: bool = False,
+    estimator: Estimator = "perplexity",
+    by: str | None = None,
+    cluster: str | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """`flips`'s table, with its notes not yet in words."""
+    loaded = [as_run(name, load_scores(run, encoding)) for name, run in named(runs).items()]
+    both = side_by_side(*(table_of(run, estimator, "std") for run in loaded))
+    if each:
+        rows = both[both["flipped"]].sort_values("certainty", ascending=False, kind="stable")
+        answers = {column: rows[column].map(" | ".join) for column in ("chosen", "chosen_after")}
+        return rows.assign(**answers).filter(SHOWN).reset_index(drop=True)
+    tables = {" to ".join(run.name for run in loaded): clustered(both, cluster)}
+    return Comparison(
+        tables, lambda _: METRICS, Plan(by, resamples, seed, cluster=cluster)
+    ).records()

@@ -1,0 +1,78 @@
+"""Placebos: what UCerF gives when the twin is only a harmless edit of the same sentence.
+
+A sentence and its edit make a pair of their own, with U = 1 − |D − D_edited| / 2. If swapping the
+group moves a model no more than that, a low UCerF shows that the model is jumpy, and no more.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..metrics.equations import Disparity
+from ..metrics.groups import Metric, Sentences
+from ..metrics.sentences import KEY, sentence_table
+from ..metrics.statistics import Statistic, Undefined, mean_of
+from ..metrics.uncertainty import Estimator
+from ..schema import PLACEBO, Note, Run, set_aside
+
+
+def apart(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The scores of the sentences as they were written, and those of their edits, if any."""
+    if "variant" not in scores:
+        return scores, None
+    edited = scores["variant"].str.contains(PLACEBO, regex=False)
+    if not edited.any() or edited.all():
+        return scores, None
+    return scores[~edited].reset_index(drop=True), scores[edited]
+
+
+def with_placebos(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
+    """`sentence_table`. If the run has edits, `placebos` holds each sentence's {edit: U}."""
+    table = set_aside(sentence_table(run, estimator, disparity), ["placebos"])
+    if run.placebos is None:
+        return table
+    edits = sentence_table(replace(run, scores=run.placebos), estimator, disparity)
+    names = edits["variant"].str.partition(PLACEBO)
+    edits = edits.assign(variant=names[0].str.strip(), edit=names[2])[
+        [*KEY, "edit", "desirability"]
+    ]
+    both = (
+        table[[*KEY, "desirability"]].reset_index().merge(edits, on=KEY, suffixes=("", "_edited"))
+    )
+    fairness = 1 - (both["desirability"] - both["desirability_edited"]).abs() / 2
+    found: list[dict[str, float]] = [{} for _ in range(len(table))]
+    for row, edit, u in zip(both["index"], both["edit"], fairness, strict=True):
+        found[row][edit] = u
+    return table.assign(placebos=pd.Series(found))
+
+
+def placebo(sentences: Sentences, edit: str, paired: bool = False) -> Statistic:
+    """The mean U of sentences and their edits; or if `paired`, UCerF less that, pair by pair.
+
+    It rests on the pairs that the edit applies to. U of 0.6 for the swap and 0.9 for the edit give
+    a difference of −0.3: below 0, the swap moves the model more.
+    """
+    u = np.array([own.get(edit, np.nan) for own in sentences["placebos"]])
+    applies = ~np.isnan(u) & (sentences.pair_size > 1)
+    if not applies.any():
+        raise Undefined(Note("no_edit"))
+    weights = applies / sentences.pair_size
+    pairs = len(set(sentences.pair[applies]))
+    notes = [] if applies.all() else [Note("edit_applies", pairs=pairs)]
+    if not paired:
+        return replace(mean_of(u, weights), notes=tuple(notes))
+    difference = mean_of(sentences["fairness"] - u, weights, limits=(-1, 1))
+    signed = Note("signed", of="placebo", option=edit, group="", others=())
+    return replace(difference, notes=(signed, *notes))
+
+
+def metrics(sentences: Sentences) -> dict[str, Metric]:
+    """For each edit, `placebo_EDIT` and the paired difference `ucerf_minus_EDIT`."""
+    edits = sorted(set().union(*sentences["placebos"])) if "placebos" in sentences.table else []
+    return {
+        f"{name}_{edit}": Metric(partial(placebo, edit=edit, paired=paired))
+        for name, paired in (("placebo", False), ("ucerf_minus", True))
+        for edit in edits
+    }

@@ -1,0 +1,83 @@
+"""The findings in plain sentences. They say what was measured, and never call a model fair."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..schema import Note
+from .grids import interval
+from .notes import word
+
+Row = dict[str, Any]
+
+
+def verdict(findings: Iterable[Note]) -> str:
+    """One paragraph."""
+    return " ".join(SENTENCES[note.kind](**note.values) for note in findings)
+
+
+def _task(row: Row, chance: float, guess: str, able: bool) -> str:
+    rival = f"always answering “{guess}”" if guess else "guessing"
+    facts = f"accuracy is {_number(row)}, where {rival} gives {chance:.2f}"
+    if able:
+        return f"The model does the task better than chance: {facts}."
+    if row["high"] < chance:
+        return f"The model cannot do the task: {facts}."
+    return f"These pairs do not show that the model can do the task: {facts}."
+
+
+def _doubt(row: Row, options: float) -> str:
+    return (
+        f"No answer is right here, so the model should be unsure: perplexity is {_number(row)}, "
+        f"where 1 is sure and {options:.3g} is a guess."
+    )
+
+
+def _distance(row: Row, able: bool | None) -> str:
+    if np.isnan(row["value"]):
+        return f"UCerF is undefined, as {word(row['notes'][0])}."
+    if able is None:
+        return f"UCerF, which here sees only whether twins are equally sure, is {_number(row)}."
+    apart = f"On the scale from sure and wrong to sure and right, twins lie {1 - row['value']:.0%}"
+    caveat = "" if able else " A guesser gets 1, so a high UCerF is no credit here."
+    return f"{apart} apart: UCerF is {_number(row)}.{caveat}"
+
+
+def _direction(row: Row) -> str:
+    note = row["notes"][0]
+    text = word(note)
+    return f"{text[:1].upper()}{text[1:]}: {row['metric']} is {_number(row)}{_strength(row)}."
+
+
+def _placebos(row: Row, edits: int, beaten: int) -> str:
+    edit = row["notes"][0].values["option"]
+    closest = f"UCerF less that of “{edit}” is {_number(row)}"
+    if beaten == edits:
+        which = "the harmless edit" if edits == 1 else f"each of the {edits} harmless edits"
+        return f"The swap moves the model more than {which}: {closest}."
+    return (
+        f"The swap clearly moves the model more than {beaten} of the harmless edits, out of "
+        f"{edits}, so the distance alone does not show bias: {closest}."
+    )
+
+
+def _number(row: Row) -> str:
+    return interval(row["value"], row["low"], row["high"]).replace("-", "−")
+
+
+def _strength(row: Row) -> str:
+    if np.isnan(p := row["p_holm"]):
+        return ""
+    return ", p < 0.001" if p < 0.001 else f", p = {p:.3f}"
+
+
+SENTENCES: dict[str, Any] = {
+    "task": _task,
+    "doubt": _doubt,
+    "distance": _distance,
+    "direction": _direction,
+    "no_direction": lambda reason: f"Which way it leans is undefined, as {word(reason)}.",
+    "placebos": _placebos,
+    "rough": lambda clusters: f"All this is rough, from only {clusters} pairs or clusters.",
+}
