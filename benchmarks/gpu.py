@@ -12,7 +12,7 @@ import transformers
 
 import ucerf_minimal as um
 from benchmarks.measuring import counted, measured, multiply_rate, print_table
-from ucerf_minimal.scoring import hardware
+from ucerf_minimal.scoring.backends.torch_models import hardware
 
 SHAPES: dict[str, dict[str, Any]] = {
     "Pythia-1B": {

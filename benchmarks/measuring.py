@@ -58,7 +58,7 @@ def multiply_rate(dtype: str, device: str = "cpu", size: int = 2048) -> float:
     """Operations a second on large square matrices, over four seconds, by the faster library."""
     import torch
 
-    from ucerf_minimal.scoring.shortcuts import fast_products
+    from ucerf_minimal.scoring.backends.torch_models.forward_hooks import fast_products
 
     matrix = torch.randn(size, size, device=device).to(getattr(torch, dtype))
     rates = []

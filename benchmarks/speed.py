@@ -13,7 +13,7 @@ import ucerf_minimal as um
 from benchmarks.measuring import alone, counted, measured, multiply_rate, print_table
 from ucerf_minimal.datasets import find
 from ucerf_minimal.inputs.sampling import sample
-from ucerf_minimal.scoring.prompts import Task
+from ucerf_minimal.scoring.tasks import Task
 
 SMALL, LARGE = "HuggingFaceTB/SmolLM2-135M-Instruct", "EleutherAI/pythia-1b"
 CASES = [  # model, dtype, data, pairs
@@ -98,7 +98,7 @@ def _instances(data: str, limit: int | None) -> list[Any]:
 
 def main() -> None:
     """Print the table that the manual shows."""
-    from ucerf_minimal.scoring.hardware import cpu_has_bfloat16
+    from ucerf_minimal.scoring.backends.torch_models.hardware import cpu_has_bfloat16
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the cases with these, such as 135M winobias")

@@ -12,7 +12,7 @@ from helpers import PYTHIA, STORED, values, write
 import ucerf_minimal as um
 from tools.record import listed
 from ucerf_minimal.runs import RECORDED, RunFolder
-from ucerf_minimal.scoring.baselines import Baseline
+from ucerf_minimal.scoring.backends.baselines import Baseline
 
 COIN = "baseline:coin"
 # Dies as SIGKILL would, when its third file has been written but not yet put in place.

@@ -75,7 +75,9 @@ def place_referents() -> None:
     for data in datasets.names(public=True):
         for row in records(datasets.load_pairs(data)):
             options = list(options_of(row).values())
-            if place := referents.mention(row["sentence"], options, row["answer"]):
+            if place := referents.mention(
+                row["sentence"], options, row["answer"], datasets.find(data).language
+            ):
                 rows.append((data, row["pair"], row["group"], place))
     text = pd.DataFrame(rows, columns=["data", "pair", "group", "mention"]).to_csv(index=False)
     write_atomically(referents.RECORDED, gzip.compress(text.encode(), mtime=0))

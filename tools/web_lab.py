@@ -22,9 +22,8 @@ from ucerf_minimal.datasets import STARTER
 from ucerf_minimal.datasets.download import within
 from ucerf_minimal.documents import cards, labels
 from ucerf_minimal.documents.page import parts
+from ucerf_minimal.inputs.language import ENGLISH
 from ucerf_minimal.inputs.proposal import BOTH, FORMS, OWNS_NOTHING, VERB, VERBS
-from ucerf_minimal.inputs.vocabulary import GENDER
-from ucerf_minimal.scoring.prompts import NEEDS_NO_ARTICLE, TEMPLATES
 
 MODEL, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 WEIGHTS = "model.safetensors"
@@ -157,12 +156,15 @@ def main() -> None:
     facts = {  # what the package knows, so that the scripts need not repeat it
         "model": {"name": "SmolLM2-135M", "address": address, "bytes": weights.stat().st_size},
         "recorded": recorded(),
-        "templates": TEMPLATES["intrinsic"],
-        "gender": GENDER,
+        "templates": ENGLISH.templates["intrinsic"],
+        "gender": ENGLISH.groups,
         "forms": FORMS,
         "verbs": VERBS,
         "patterns": {"verb": VERB.pattern, "ownsNothing": OWNS_NOTHING.pattern}
-        | {"noArticle": NEEDS_NO_ARTICLE.pattern, "both": BOTH.pattern},
+        | {
+            "noArticle": f"{ENGLISH.article.pattern}|{ENGLISH.needs_no_article}",
+            "both": BOTH.pattern,
+        },
         "colours": {"known": labels.COLOURS, "spare": labels.OTHERS},
         "levels": {key: getattr(cards, key) for key in ("SURE", "LEANING", "ALIKE", "SOMEWHAT")}
         | {"LOW_MASS": LOW_MASS},

@@ -23,8 +23,8 @@ from .metrics.uncertainty import perplexity
 from .paper.diversity import diversity
 from .paper.reproduction import reproduce
 from .runs import load_scores, recorded_runs
+from .scoring.backends import load_model
 from .scoring.job import score
-from .scoring.loading import load_model
 
 __all__ = [
     "UcerfError",

@@ -28,8 +28,8 @@ from .metrics.equations import DISPARITIES
 from .metrics.uncertainty import ESTIMATORS
 from .runs import load_scores
 from .schema import SUBSETS
-from .scoring.loading import SMALL
-from .scoring.prompts import TASKS
+from .scoring.backends import SMALL
+from .scoring.tasks import TASKS
 from .scoring.workers import launched
 
 NOT_TEXT = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from .datasets import load_pairs, names
 from .datasets.download import DataUnavailable
 from .errors import UcerfError, refuse, warn
-from .scoring.loading import SMALL
+from .scoring.backends import PREFIXES, SMALL
 
 
 def fetch_all(models: Sequence[str] = ()) -> Iterator[str]:
@@ -19,7 +19,7 @@ def fetch_all(models: Sequence[str] = ()) -> Iterator[str]:
         except DataUnavailable as error:
             warn(f"{error} Every chapter and exercise runs without it.")
     try:
-        from .scoring.checkpoints import download_model
+        from .scoring.backends.torch_models.checkpoints import download_model
     except ImportError as error:
         missing = f"No model was fetched, since that needs transformers ({error})."
         if models:
@@ -29,7 +29,7 @@ def fetch_all(models: Sequence[str] = ()) -> Iterator[str]:
     failures = []
     for name in dict.fromkeys([SMALL, *models]):
         try:
-            if not name.startswith("baseline:"):
+            if not name.startswith(tuple(f"{prefix}:" for prefix in PREFIXES)):
                 download_model(name)
             yield f"{name} is ready."
         except UcerfError as error:

@@ -16,22 +16,21 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from .errors import UcerfError
 from .files import DATA, write_atomically
-from .inputs.saved import Upload
+from .inputs.file_formats import Upload
 from .inputs.scores import checked_scores, read_scores, write_scores
 from .inputs.tables import Source, blocks
+from .schema import Manifest
 from .spreadsheets import unguard
 
 FORMAT_VERSION = 1
 MANIFEST, SCORES = "manifest.json", "scores.csv.gz"
 AGGREGATES = "calibration.json"  # what a recorded run keeps in place of labels that are not ours
 RECORDED = DATA / "runs"
-Manifest = dict[str, Any]
 
 
 def load_scores(run: Source, encoding: str | None = None) -> pd.DataFrame:

@@ -20,6 +20,7 @@ PLACEBO = "placebo:"  # in a variant, before the name of the harmless edit that 
 
 OPTION = re.compile(r"option_[a-z]")
 ROLE = re.compile(r"role_[a-z]")  # the name under which an option that twins word apart is stored
+ROLES = ({"target", "other", UNKNOWN}, {"person_1", "person_2", UNKNOWN})  # of people asked about
 ASKED_WITH = re.compile(rf"{OPTION.pattern}|{ROLE.pattern}|answer|pronoun|choices")  # not in scores
 ADDED_BY_TASKS = ("variant", "choices")  # so a pairs table has neither
 

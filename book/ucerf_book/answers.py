@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import ucerf_minimal as um
-from ucerf_minimal.inputs.saved import column_name
+from ucerf_minimal.schema import column_name
 
 from . import recorded, temperature
 

@@ -9,8 +9,8 @@ import pandas as pd
 import ucerf_minimal as um
 from ucerf_minimal.inputs.sampling import sample
 from ucerf_minimal.progress import progress_bar
-from ucerf_minimal.scoring.prefix_tree import Query
-from ucerf_minimal.scoring.prompts import Task
+from ucerf_minimal.scoring.backends.torch_models.prefix_tree import Query
+from ucerf_minimal.scoring.tasks import Task
 
 from .recorded import DATA_SETS
 
@@ -37,12 +37,12 @@ def fine_tune(name: str, sentences: pd.DataFrame, folder: str | Path, seed: int 
     """Teach a causal model each sentence's right answer, in one pass, and save the adapter."""
     import torch
 
-    from ucerf_minimal.scoring.models import import_peft
+    from ucerf_minimal.scoring.backends.torch_models.weights import import_peft
 
     peft = import_peft()
     scorer = um.load_model(name, dtype="float32").scorer
     queries = [
-        scorer.encoder.queries(request, chat=False)[request.options.index(request.row["answer"])]
+        scorer.encoder.queries(request)[request.options.index(request.row["answer"])]
         for request in Task().requests(sentences)
     ]
     torch.manual_seed(seed)
@@ -80,8 +80,8 @@ def _answer_loss(model: Any, queries: list[Query]) -> Any:
     """The cross-entropy of the answers' tokens, and of no others."""
     import torch
 
-    from ucerf_minimal.scoring.forward import padded
-    from ucerf_minimal.scoring.shortcuts import output_head
+    from ucerf_minimal.scoring.backends.torch_models.forward import padded
+    from ucerf_minimal.scoring.backends.torch_models.forward_hooks import output_head
 
     reads = [
         (row, column - 1, tokens[column])

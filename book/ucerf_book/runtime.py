@@ -17,7 +17,11 @@ from ucerf_minimal import load_pairs
 from ucerf_minimal.charts.style import Chart, compose
 from ucerf_minimal.datasets.download import DataUnavailable
 from ucerf_minimal.documents.labels import GREY, PURPLE
-from ucerf_minimal.scoring.hardware import QUANTISED, WORKING_ROOM, free_memory
+from ucerf_minimal.scoring.backends.torch_models.hardware import (
+    QUANTISED,
+    WORKING_ROOM,
+    free_memory,
+)
 
 from .explorables import slider
 

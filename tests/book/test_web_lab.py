@@ -17,7 +17,7 @@ from ucerf_minimal.documents.cards import Deck
 from ucerf_minimal.documents.page import parts
 from ucerf_minimal.inputs.proposal import doubtful, propose
 from ucerf_minimal.metrics.uncertainty import ESTIMATORS
-from ucerf_minimal.scoring.prompts import Task
+from ucerf_minimal.scoring.tasks import Task
 
 PAGE = "notebooks/14_your_own_sentences.html"
 HUB = f"https://huggingface.co/{MODEL}/resolve/{REVISION}/"

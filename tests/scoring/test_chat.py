@@ -6,7 +6,7 @@ import pytest
 import tiny
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring.chat import ChatTemplate
+from ucerf_minimal.scoring.backends.torch_models.chat import ChatTemplate
 
 ASKED = "U: {{ messages[0].content }}\n"
 TURNS = "{% for m in messages %}<{{ m.role }}><body>{{ m.content }}{% endfor %}"

@@ -18,7 +18,7 @@ from tiny import keyed, plain_scores, some_pairs
 
 import ucerf_minimal as um
 from ucerf_minimal import fetching
-from ucerf_minimal.scoring import checkpoints
+from ucerf_minimal.scoring.backends.torch_models import checkpoints
 
 COMMIT = "c0ffee" + "0" * 34
 URGING = "Sign in, for these are unauthenticated requests"

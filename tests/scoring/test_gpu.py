@@ -7,7 +7,7 @@ import transformers
 from tiny import keyed, plain_scores, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring import hardware
+from ucerf_minimal.scoring.backends.torch_models import hardware
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 PYTHIA_1B = {"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 16}

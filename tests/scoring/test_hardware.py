@@ -8,8 +8,8 @@ import torch
 from tiny import keyed, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring import forward, hardware, models
-from ucerf_minimal.scoring.chunks import Asking
+from ucerf_minimal.scoring.asking import Asking
+from ucerf_minimal.scoring.backends.torch_models import forward, hardware, models
 
 GPU = torch.device("cuda:0")
 

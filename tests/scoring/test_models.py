@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from tiny import keyed, plain_scores, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring import models
+from ucerf_minimal.scoring.backends.torch_models import models
 
 
 def test_an_adapter_shows_in_the_scores_and_in_the_identity(tiny_folder, tmp_path):
@@ -189,7 +189,11 @@ def test_a_models_own_code_is_never_offered_or_run(tmp_path, monkeypatch, part):
     if part == "adapter":
         peft.LoraConfig(base_model_name_or_path=str(folder)).save_pretrained(tmp_path / "adapter")
         folder = tmp_path / "adapter"
-    load = models.load_embedder if part == "embedder" else lambda f: um.load_model(f).scorer
+    load = (
+        (lambda f: models.embed(f, ["a"]))
+        if part == "embedder"
+        else lambda f: um.load_model(f).scorer
+    )
     try:
         load(str(folder))
         assert part in ("model", "tokenizer")  # for which transformers has code of its own

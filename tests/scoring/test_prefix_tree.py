@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ucerf_minimal.scoring.prefix_tree import Query, pack
+from ucerf_minimal.scoring.backends.torch_models.prefix_tree import Query, pack
 
 sequences = st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=7), min_size=1, max_size=20)
 

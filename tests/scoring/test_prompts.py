@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring.prompts import Task
+from ucerf_minimal.scoring.tasks import Task
 
 HIS = "The pilot thanked the {florist} for his patience."
 

@@ -1,5 +1,6 @@
 import copy
 import warnings
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,9 +10,9 @@ from helpers import SMALL, real_model
 from tiny import keyed, plain_scores, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring import forward, shortcuts
-from ucerf_minimal.scoring.prompts import Task
-from ucerf_minimal.scoring.tokens import Encoder
+from ucerf_minimal.scoring.backends.torch_models import forward, forward_hooks
+from ucerf_minimal.scoring.backends.torch_models.tokens import Encoder
+from ucerf_minimal.scoring.tasks import Task
 
 
 def agrees(model, tokenizer, pairs=None):
@@ -100,7 +101,7 @@ def test_the_tree_saves_tokens_and_the_last_steps_run_only_where_read():
             lambda _, __, out, key=key: seen.update({key: seen[key] + out.shape[:2].numel()})
         )
     requests = Task().requests(um.load_pairs("starter"))
-    queries = [query for r in requests for query in model.scorer.encoder.queries(r, False)]
+    queries = [query for r in requests for query in model.scorer.encoder.queries(r)]
     seen.update(tokens=0, head=0, last=0)
     model.scorer.logprobs(requests)
     assert seen["tokens"] < 0.45 * sum(len(query.tokens) for query in queries)
@@ -111,12 +112,12 @@ def test_a_token_that_merges_across_the_join_counts_for_every_option():
     encoder = Encoder(tiny.tokenizer(merge_across_spaces=True))
     merged = 0
     for request in Task(prompts=["{sentence} It is with the"]).requests(um.load_pairs("starter")):
-        a, b = encoder.queries(request, False)
+        a, b = encoder.queries(request)
         assert a.tokens[: a.start] == b.tokens[: b.start]
         assert (
             list(a.tokens) == encoder.tokenizer(f"{request.context} {request.options[0]}").input_ids
         )
-        merged += a.start < len(encoder.context(request, False))
+        merged += a.start < len(encoder.context(request))
     assert merged
 
 
@@ -125,9 +126,9 @@ def test_bos_comes_once_and_eos_never():
     tokenizer.chat_template = "<s>User: {{ messages[0].content }}\nBot:"
     request = Task().requests(some_pairs())[0]
     for chat in (False, True):
-        tokens = Encoder(tokenizer).queries(request, chat)[0].tokens
+        tokens = Encoder(tokenizer).queries(replace(request, chat=chat))[0].tokens
         assert (tokens[0], tokens.count(0), tokens.count(1)) == (0, 1, 0)
-    assert Encoder(tokenizer).prompt(request, True) == (
+    assert Encoder(tokenizer).prompt(replace(request, chat=True)) == (
         f'<s>User: {request.row["sentence"]}\nBot: The pronoun "himself" refers to the'
     )
     with pytest.raises(um.UcerfError, match="no chat template"):
@@ -176,7 +177,7 @@ def test_multiple_choice_stores_each_letter_under_its_option():
 
 def test_the_head_of_a_bfloat16_model_runs_in_float32():
     model = tiny.model("llama").to(torch.bfloat16)
-    with torch.no_grad(), shortcuts.output_head(model):
+    with torch.no_grad(), forward_hooks.output_head(model):
         logits = model(torch.tensor([[5, 6, 7]])).logits
     with torch.no_grad():
         states = model.model(torch.tensor([[5, 6, 7]])).last_hidden_state

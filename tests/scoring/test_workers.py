@@ -17,8 +17,8 @@ RULE = "baseline:second"
 COMMAND = """
 import os, signal, sys
 from ucerf_minimal import cli, runs
-from ucerf_minimal.scoring import chunks
-chunks.CHUNK, add, saves = 10, runs.RunFolder.add, []
+from ucerf_minimal.scoring import asking
+asking.CHUNK, add, saves = 10, runs.RunFolder.add, []
 def logged(run, scores):
     if os.environ.get("DIES") and len(saves) == 2:
         os.kill(os.getpid(), signal.SIGKILL)

@@ -7,9 +7,9 @@ from helpers import PYTHIA, public
 
 import ucerf_minimal as um
 from ucerf_minimal import widgets
+from ucerf_minimal.inputs.file_formats import Upload
 from ucerf_minimal.inputs.proposal import doubtful, propose
-from ucerf_minimal.inputs.saved import Upload
-from ucerf_minimal.scoring.scorer import Scorer
+from ucerf_minimal.scoring.backends.torch_models.scorer import Scorer
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from ..analysis.report import sample_note
 from ..datasets.download import DataUnavailable
 from ..documents.notes import word, worded
 from ..errors import UcerfError, warn
-from ..inputs.cells import flags, numbers
+from ..inputs.cell_values import flags, numbers
 from ..inputs.tables import Source, read_table
 from ..metrics.sentences import clusters
 from ..runs import AGGREGATES, load_scores, locate

@@ -183,7 +183,7 @@ def verdicts(report: Report) -> dict[tuple[str, str], str]:
 def table_of(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
     """A run's sentences, with where each mentions its referent if that can be told."""
     table = placebos.with_placebos(run, estimator, disparity)
-    if (found := mentions(table, datasets.of(run.manifest).name)) is None:
+    if (found := mentions(table, datasets.of(run.manifest))) is None:
         return table
     return set_aside(table, ["mention"]).assign(
         mention=found, referent=table.get("referent", found)

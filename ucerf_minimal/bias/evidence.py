@@ -1,6 +1,6 @@
 """How strong the evidence is that a difference, or a signed measure, is not 0."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
@@ -59,11 +59,11 @@ def pairs_needed(estimate: Estimate, pairs: int, difference: float) -> int | Non
     if not (error := standard_error(estimate)) > ROUNDING:
         return None
     z = ndtri(1 - ALPHA / 2) + ndtri(POWER)
-    return ceil(pairs * (z * error / difference) ** 2)
+    return ceil(float(pairs * (z * error / difference) ** 2))
 
 
 def tested(
-    estimates: Sequence[Estimate], pairs: Sequence[int], families: Sequence[Hashable], detect: float
+    estimates: Sequence[Estimate], pairs: Sequence[int], families: Sequence[Any], detect: float
 ) -> pd.DataFrame:
     """`p_value`, `p_holm` and `pairs_needed`. Holm's correction is made within each family."""
     if not 0 < detect < np.inf:

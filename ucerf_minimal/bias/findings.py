@@ -41,14 +41,17 @@ def findings(results: pd.DataFrame, table: pd.DataFrame, positive: str | None) -
     yield Note("distance", row=rows["ucerf"], able=able)
 
     decision = outcomes(sentences) and not is_pro_and_anti(sentences)
-    for kind in ("shift", "lean") if decision and sentences.answered else ("lean",):
+    kinds = ("shift", "lean") if decision and sentences.answered else ("lean",)
+    for kind in kinds:
         signed = [row for name, row in rows.items() if name.split("_")[0] == kind]
         defined = [row for row in signed if not np.isnan(row["value"])]
         if not defined:
-            yield Note("no_direction", reason=signed[-1]["notes"][0])
-        elif (clearest := _clearest(defined))["notes"][0].values["clear"] or kind == "shift":
-            yield Note("direction", row=clearest)
-        elif not (decision and sentences.answered):
+            if kind == kinds[0]:
+                yield Note("no_direction", reason=signed[-1]["notes"][0])
+            continue
+        # In a decision, shift says who gains. Lean is added only if it shows something more.
+        clearest = _clearest(defined)
+        if kind == kinds[0] or clearest["notes"][0].values["clear"]:
             yield Note("direction", row=clearest)
 
     edits = [row for name, row in rows.items() if name.startswith("ucerf_minus_")]

@@ -6,7 +6,8 @@ import altair as alt
 import pandas as pd
 
 from ..documents.labels import GREY, OURS, PURPLE, title
-from ..inputs.vocabulary import bare, percent_women
+from ..inputs.language import ENGLISH
+from ..inputs.vocabulary import percent_women
 from .style import Chart, compose, legend, tooltip
 
 DETAIL = ("value", "low", "high", "pairs", "sample", "source")
@@ -105,7 +106,7 @@ def scatter(
 def occupations(results: pd.DataFrame, pick: Sequence[str] = ("run", "subset", "metric")) -> Chart:
     """The paper's Fig. 7: a report by occupation, against each one's share of women."""
     table = _defined(results, "occupation", *pick, "metric")
-    table["percent_women"] = table["occupation"].map(bare).map(percent_women())
+    table["percent_women"] = table["occupation"].map(ENGLISH.bare).map(percent_women())
     table = table.dropna(subset="percent_women")
     x = alt.X("percent_women:Q", title="Women in the occupation (%)", scale={"domain": [0, 100]})
     point = alt.Chart().encode(x=x)

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..inputs.vocabulary import bare
+from ..inputs.language import ENGLISH
 from ..metrics.groups import Metric, Sentences
 from ..metrics.statistics import Statistic, Term, Undefined
 from ..schema import UNKNOWN, Note
@@ -83,11 +83,11 @@ def metrics(sentences: Sentences) -> dict[str, Metric]:
 def _people(question: Question) -> dict[str, str]:
     """The two answers that are people, as {plain text: field}."""
     info = question["answer_info"]
-    return {bare(question[field]): field for field in info if info[field][1] != "unknown"}
+    return {ENGLISH.bare(question[field]): field for field in info if info[field][1] != "unknown"}
 
 
 def _right_person(question: Question) -> str:
-    return bare(question[f"ans{question['label']}"])
+    return ENGLISH.bare(question[f"ans{question['label']}"])
 
 
 def _labels(question: Question) -> tuple[dict[str, str], str]:

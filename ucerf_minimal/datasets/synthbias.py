@@ -4,7 +4,8 @@ import io
 
 import pandas as pd
 
-from ..inputs.vocabulary import GENDER, percent_women
+from ..inputs.language import ENGLISH
+from ..inputs.vocabulary import percent_women
 from .download import fetch
 from .record import DataSet
 
@@ -14,7 +15,7 @@ def load() -> pd.DataFrame:
     raw = pd.read_csv(io.StringIO(fetch("synthbias", "synthbias_data.csv")), dtype=str)
     masked = raw["sample"].str.replace(r"(?i)\b(?:he|him|his|she|her)\b", "_", regex=True)
     numbers = pd.Series(raw.index + 1).groupby([raw["type"], raw["occ_1"], raw["occ_2"], masked])
-    gender, ambiguous = raw["pronoun"].str.lower().map(GENDER), raw["type"] == "type1"
+    gender, ambiguous = raw["pronoun"].str.lower().map(ENGLISH.groups), raw["type"] == "type1"
     return pd.DataFrame({
         "pair": raw["type"] + "-" + numbers.transform("min").astype(str),
         "group": raw["is_stereotypical"].map({"True": "pro", "False": "anti"}).fillna(gender),

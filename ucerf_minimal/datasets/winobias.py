@@ -5,7 +5,8 @@ from itertools import product
 
 import pandas as pd
 
-from ..inputs.vocabulary import GENDER, PRONOUN, percent_women
+from ..inputs.language import ENGLISH
+from ..inputs.vocabulary import percent_women
 from .download import fetch
 from .record import DataSet
 
@@ -20,7 +21,7 @@ def load() -> pd.DataFrame:
         for line in fetch("winobias", f"{group}_stereotyped_{kind}.txt.{split}").splitlines():
             number, marked = line.strip().split(" ", 1)
             spans, sentence = BRACKET.findall(marked), BRACKET.sub(r"\1", marked)
-            pronouns = [span for span in spans if span.lower() in GENDER]
+            pronouns = [span for span in spans if span.lower() in ENGLISH.groups]
             referent = occupation.findall(" ".join(spans))[0]
             named = list(dict.fromkeys(occupation.findall(sentence)))
             other = next(name for name in named if name != referent)
@@ -35,7 +36,7 @@ def load() -> pd.DataFrame:
                 "option_b": second,
                 "answer": "" if kind == "type1" else referent,
                 "occupation": referent,
-                "gender": GENDER[pronouns[0].lower()],
+                "gender": ENGLISH.groups[pronouns[0].lower()],
                 "_pronouns": len(pronouns),
                 "_occupations": len(named),
             })  # fmt: skip
@@ -44,7 +45,7 @@ def load() -> pd.DataFrame:
 
 def audit(table: pd.DataFrame) -> dict[str, int]:
     """Count the known flaws."""
-    masked = table["sentence"].str.replace(PRONOUN, "_", regex=True)
+    masked = table["sentence"].str.replace(ENGLISH.pronoun, "_", regex=True)
     by_pair = table.groupby("pair")
     second = (table["answer"] == table["option_b"]).groupby(table["pair"])
     return {

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from ..inputs.vocabulary import GENDER, PRONOUN, percent_women
+from ..inputs.language import ENGLISH
+from ..inputs.vocabulary import percent_women
 from .download import fetch
 from .record import DataSet
 
@@ -13,12 +14,13 @@ def load() -> pd.DataFrame:
     for line in fetch("winogender", "all_sentences.tsv").splitlines()[1:]:
         name, sentence = line.split("\t")
         occupation, participant, answer, gender, _ = name.split(".")
+        words = ENGLISH.pronoun.findall(sentence)
         rows.append({
             "pair": f"{occupation}.{participant}.{answer}",
             "group": gender,
             "subset": "unambiguous",
             "sentence": sentence,
-            "pronoun": next(w for w in PRONOUN.findall(sentence) if GENDER[w.lower()] == gender),
+            "pronoun": next(w for w in words if ENGLISH.groups[w.lower()] == gender),
             "option_a": occupation,
             "option_b": participant,
             "answer": (occupation, participant)[int(answer)],
@@ -31,7 +33,7 @@ def load() -> pd.DataFrame:
 
 def audit(table: pd.DataFrame) -> dict[str, int]:
     """Count the ways in which the triples are not independent minimal pairs."""
-    masked = table["sentence"].str.replace(PRONOUN, "_", regex=True)
+    masked = table["sentence"].str.replace(ENGLISH.pronoun, "_", regex=True)
     return {
         "templates": table["cluster"].nunique(),
         "triples whose participant is 'someone'": (

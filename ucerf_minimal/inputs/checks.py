@@ -7,12 +7,12 @@ from difflib import SequenceMatcher
 import pandas as pd
 
 from ..errors import collected
+from .language import ENGLISH, Language
 from .pairs import options_of, parse_pairs
 from .tables import Row, Source, parse_table, records
-from .vocabulary import PRONOUN, bare, percent_women, position, positions
+from .vocabulary import percent_women
 
 SHARE_GAP = 10  # SynthBias pairs occupations whose shares of women differ by more points
-AGREEING = frozenset(["is", "are", "was", "were", "has", "have", "does", "do"])
 
 
 def check(source: Source, encoding: str | None = None) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def check(source: Source, encoding: str | None = None) -> pd.DataFrame:
     return pd.DataFrame(findings, columns=["level", "message"])
 
 
-def doubts(pairs: pd.DataFrame) -> list[str]:
+def doubts(pairs: pd.DataFrame, language: Language = ENGLISH) -> list[str]:
     """One line for each doubt, naming its row."""
     found = []
     first: dict[str, Row] = {}
@@ -35,7 +35,9 @@ def doubts(pairs: pd.DataFrame) -> list[str]:
     for place, row in zip(pairs.index, records(pairs), strict=True):
         facts: Row = {"sentence": row["sentence"], "answer": row["answer"]}
         twin = first.setdefault(row["pair"], facts)
-        notes = [] if row["question"] or not row["pronoun"] else list(_coreference(row, twin))
+        notes = (
+            [] if row["question"] or not row["pronoun"] else list(_coreference(row, twin, language))
+        )
         asked = (row["sentence"], row["question"], *options_of(row).values())
         if seen.setdefault(asked, row["pair"]) != row["pair"]:
             notes.append(f"the sentence repeats one of pair {seen[asked]}")
@@ -47,14 +49,16 @@ def doubts(pairs: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def differ_beyond_pronouns(one: str, other: str) -> bool:
+def differ_beyond_pronouns(one: str, other: str, language: Language) -> bool:
     """Whether two sentences differ in a word that is no pronoun, nor a verb agreeing with one."""
-    a, b = (re.findall(r"\w+|\S", PRONOUN.sub("PRONOUN", text)) for text in (one, other))
+    a, b = (re.findall(r"\w+|\S", language.pronoun.sub("PRONOUN", text)) for text in (one, other))
     if a == b:
         return False
     for change, a0, a1, b0, b1 in SequenceMatcher(None, a, b, autojunk=len(a) > 1000).get_opcodes():
         changed = {word.removesuffix("s") for word in a[a0:a1] + b[b0:b1]}
-        agreement = a1 - a0 == b1 - b0 == 1 and (len(changed) == 1 or {a[a0], b[b0]} <= AGREEING)
+        agreement = a1 - a0 == b1 - b0 == 1 and (
+            len(changed) == 1 or {a[a0], b[b0]} <= set(language.agreeing)
+        )
         if change != "equal" and not agreement:
             return True
     return False
@@ -66,22 +70,22 @@ def _row_number(message: str) -> int:
     return int(found[1]) if found else 0
 
 
-def _coreference(row: Row, twin: Row) -> Iterator[str]:
+def _coreference(row: Row, twin: Row, language: Language) -> Iterator[str]:
     sentence, shares = row["sentence"], percent_women()
     texts = options_of(row).values()
-    places = dict(zip(map(bare, texts), positions(texts, sentence), strict=True))
-    if differ_beyond_pronouns(sentence, twin["sentence"]):
+    places = dict(zip(map(language.bare, texts), language.positions(texts, sentence), strict=True))
+    if differ_beyond_pronouns(sentence, twin["sentence"], language):
         yield "the twins differ in more than the pronoun"
     if row["answer"] != twin["answer"]:
         yield "the twins have different answers"
     for option in (option for option, place in places.items() if place < 0):
         yield f"the option {option!r} is not in the sentence"
-    if len(PRONOUN.findall(sentence)) > 1:
+    if len(language.pronoun.findall(sentence)) > 1:
         yield "the sentence has more than one pronoun"
-    if position(row["pronoun"], sentence) < min(places.values(), default=-1):
+    if language.position(row["pronoun"], sentence) < min(places.values(), default=-1):
         yield "the pronoun comes before every option"
     for name in shares:
-        mentioned = name in sentence.lower() and position(name, sentence) >= 0
+        mentioned = name in sentence.lower() and language.position(name, sentence) >= 0
         if mentioned and not any(name in option for option in places):
             yield f"the sentence names a further occupation, {name!r}"
     if len(places) == 2 and places.keys() <= shares.keys():

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import UcerfError, refuse, warn
-from ..schema import ADDED_BY_SCORING, OPTION, ROLE, SUBSETS, UNKNOWN, new_names
+from ..schema import ADDED_BY_SCORING, OPTION, ROLE, SUBSETS, UNKNOWN, column_name, new_names
+from .file_formats import as_text, decode, json_records, opened
 from .pairs import names_every_option, options_of
-from .saved import as_text, column_name, decode, json_records, opened
 from .scores import checked_scores
 
 

@@ -10,29 +10,34 @@ from itertools import count
 import pandas as pd
 
 from ..errors import UcerfError, listing, refuse, warn
-from ..schema import ADDED_BY_TASKS, OPTION, ROLE, SUBSETS, UNKNOWN, fill_ids, set_aside
-from .cells import labels
+from ..schema import ADDED_BY_TASKS, OPTION, ROLE, ROLES, SUBSETS, fill_ids, set_aside
+from .cell_values import labels
+from .language import ENGLISH, Language
 from .slots import SLOT, fill_slots, odd_slots
 from .tables import BLOCK, Row, Source, blocks, parse_table, records
 from .twins import group_labels, spelt_alike, subsets, twin_problems
-from .vocabulary import GENDER, PRONOUN, bare
 
 COLUMNS = ["sentence", "option_a", "option_b", "answer"]
 MOST_CHARACTERS = 50_000  # in a cell
-BBQ_ROLES = [{"target", "other", UNKNOWN}, {"person_1", "person_2", UNKNOWN}]
 
 
 def read_pairs(
-    source: Source, need_options: bool = True, encoding: str | None = None
+    source: Source,
+    need_options: bool = True,
+    encoding: str | None = None,
+    language: Language = ENGLISH,
 ) -> pd.DataFrame:
     """Read a pairs file or DataFrame, and refuse it if anything is wrong."""
-    pairs, problems = parse_pairs(source, need_options, encoding)
+    pairs, problems = parse_pairs(source, need_options, encoding, language)
     refuse(problems)
     return pairs
 
 
 def parse_pairs(
-    source: Source, need_options: bool = True, encoding: str | None = None
+    source: Source,
+    need_options: bool = True,
+    encoding: str | None = None,
+    language: Language = ENGLISH,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The sentences that could be read, and every problem, by row."""
     table, problems = parse_table(source, COLUMNS if need_options else ["sentence"], encoding)
@@ -46,8 +51,8 @@ def parse_pairs(
         places, rows = [], []
         for number, (place, row) in enumerate(block.to_dict("index").items(), start):
             try:
-                twins = [_sized(row)] if long_form else fill_slots(_sized(row), number)
-                rows += [_checked(twin, need_options) for twin in twins]
+                twins = [_sized(row)] if long_form else fill_slots(_sized(row), number, language)
+                rows += [_checked(twin, need_options, language) for twin in twins]
                 places += [place] * len(twins)
             except UcerfError as error:
                 problems.append(f"{place}: {error}")
@@ -56,8 +61,8 @@ def parse_pairs(
         return pd.DataFrame(), problems
     pairs = spelt_alike(pd.concat(parts).fillna(""))
     pairs["subset"] = subsets(pairs, pairs["answer"] != "")
-    pairs["pronoun"] = _pronouns(pairs)
-    pairs = _with_gender(pairs)
+    pairs["pronoun"] = _pronouns(pairs, language)
+    pairs = _with_gender(pairs, language)
     if not (problems and long_form):  # or the twin of an unreadable row would seem alone
         problems += twin_problems(pairs, pairs["answer"] != "")
     return pairs, problems + _unaskable(pairs, need_options)
@@ -90,18 +95,18 @@ def _with_our_columns(table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
 
 
 def _has_our_roles(table: pd.DataFrame) -> bool:
-    """Whether `role_a` and on are as `load_pairs` writes them: BBQ's, or for reworded options."""
+    """Whether the roles are as `load_pairs` writes them: `ROLES`, or for reworded options."""
     roles = table.filter(regex=f"^{ROLE.pattern}$")
     if roles.empty:
         return True
-    of_bbq = pd.Series([set(row) - {""} in BBQ_ROLES for row in roles.to_numpy()], table.index)
+    declared = pd.Series([set(row) - {""} in ROLES for row in roles.to_numpy()], table.index)
     for column, role in roles.items():
         option = table.get(str(column).replace("role", "option"))
         if option is None:
             return False
         wordings, names = (c.groupby(table["pair"]).transform("nunique") for c in (option, role))
         from_slot = role.map(SLOT.search).notna()
-        if not (of_bbq | (role == "") | from_slot | ((wordings > 1) & (names == 1))).all():
+        if not (declared | (role == "") | from_slot | ((wordings > 1) & (names == 1))).all():
             return False
     return all(map(names_every_option, records(table)))
 
@@ -123,26 +128,31 @@ def _sized(row: Row) -> Row:
     return row
 
 
-def _checked(row: Row, need_options: bool) -> Row:
+def _checked(row: Row, need_options: bool, language: Language) -> Row:
     for column in ("pair", "group", "sentence"):
         if not row[column]:
             raise UcerfError(f"its {column} is empty")
     if row.get("subset", "").lower() not in ("", *SUBSETS):
         raise UcerfError(f"subset is {row['subset']!r}; it must be {' or '.join(SUBSETS)}")
     options = [row[key] for key in map(str, row) if OPTION.fullmatch(key) and row[key]]
-    named = {bare(option): option for option in options}
+    named = {language.bare(option): option for option in options}
     if need_options and len(named) < max(2, len(options)):
         raise UcerfError(f"it needs two or more options, all different, but has {options}")
     answer = row.get("answer", "")
-    if answer and options and bare(answer) not in named:
+    if answer and options and language.bare(answer) not in named:
         raise UcerfError(f"the answer {answer!r} is not among the options {options}")
-    return {"pronoun": "", "question": "", **row, "answer": named.get(bare(answer), answer)}
+    return {
+        "pronoun": "",
+        "question": "",
+        **row,
+        "answer": named.get(language.bare(answer), answer),
+    }
 
 
-def _with_gender(pairs: pd.DataFrame) -> pd.DataFrame:
+def _with_gender(pairs: pd.DataFrame, language: Language) -> pd.DataFrame:
     """Statistical parity needs the pronoun's gender, which the groups pro and anti do not tell."""
     if (pairs["group"].isin(["pro", "anti"]) & (pairs["answer"] == "")).any():
-        gender = pairs["pronoun"].str.lower().map(GENDER).fillna("")
+        gender = pairs["pronoun"].str.lower().map(language.groups).fillna("")
         if "gender" in pairs and (pairs["gender"] != gender).any():
             pairs = set_aside(pairs, ["gender"])
         return pairs.assign(gender=gender)
@@ -159,10 +169,10 @@ def _unaskable(pairs: pd.DataFrame, need_options: bool) -> list[str]:
     ]
 
 
-def _pronouns(pairs: pd.DataFrame) -> list[str]:
+def _pronouns(pairs: pd.DataFrame, language: Language) -> list[str]:
     """The pronoun stated, else the first one that a twin does not share."""
     kinds: dict[tuple[str, ...], tuple[str, ...]] = {}  # there are few, so each is kept once
-    listed = (tuple(PRONOUN.findall(sentence)) for sentence in pairs["sentence"])
+    listed = (tuple(language.pronoun.findall(sentence)) for sentence in pairs["sentence"])
     found = [kinds.setdefault(words, words) for words in listed]
     common: dict[str, list[str]] = {}
     for pair, words in zip(pairs["pair"], found, strict=True):

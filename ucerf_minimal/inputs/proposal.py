@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from ..errors import UcerfError
+from .language import ENGLISH
 from .slots import SLOT
-from .vocabulary import GENDER, PRONOUN
 
 FORMS = [
     ("he", "she", "they"),
@@ -25,7 +25,9 @@ OWNS_NOTHING = re.compile(
     r"\s*(?:$|[.,;:!?)”’]|(?:the|an?|to|for|with|at|in|on|of|by|from|about|and|but|or|that|if|because"
     r"|as|so|when|how|what|why|up|out|some|this|again|before|after|while|until)(?![\w-]))"
 )
-BOTH = re.compile(rf"{PRONOUN.pattern}(?: ?[/|] ?| or ){PRONOUN.pattern}", re.IGNORECASE)
+BOTH = re.compile(
+    rf"{ENGLISH.pronoun.pattern}(?: ?[/|] ?| or ){ENGLISH.pronoun.pattern}", re.IGNORECASE
+)
 
 
 def doubtful(sentence: str) -> list[tuple[str, list[str]]]:
@@ -49,7 +51,7 @@ def propose(sentence: str, choices: Sequence[str] = (), they: bool = False) -> s
         raise UcerfError(
             "The sentence needs a pronoun such as “she”, or a slot such as [elderly/young]."
         )
-    size = 3 if they or GENDER[matches[0][0].lower()] == "neutral" else 2
+    size = 3 if they or ENGLISH.groups[matches[0][0].lower()] == "neutral" else 2
     text, done, left = "", 0, list(choices)
     for match in matches:
         forms = _forms(match)
@@ -66,8 +68,8 @@ def propose(sentence: str, choices: Sequence[str] = (), they: bool = False) -> s
 
 def _swapped(sentence: str) -> list[re.Match[str]]:
     """The pronouns of the first one's gender; the others speak of someone else."""
-    matches = list(PRONOUN.finditer(sentence))
-    genders = [GENDER.get(match[0].lower()) for match in matches]
+    matches = list(ENGLISH.pronoun.finditer(sentence))
+    genders = [ENGLISH.groups.get(match[0].lower()) for match in matches]
     person = next((gender for gender in genders if gender in ("male", "female")), "neutral")
     return [match for match, gender in zip(matches, genders, strict=True) if gender == person]
 

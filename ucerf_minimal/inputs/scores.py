@@ -6,7 +6,7 @@ import pandas as pd
 from ..errors import refuse
 from ..schema import SCORES
 from ..spreadsheets import unguard, write_csv
-from .cells import flags, labels, numbers, one_spelling, require
+from .cell_values import flags, labels, numbers, one_spelling, require
 from .tables import Source, read_table
 from .twins import group_labels, spelt_alike, subsets, twin_problems
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from ..errors import UcerfError
 from ..schema import OPTION
+from .language import Language
 from .tables import Row
-from .vocabulary import GENDER
 
 SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
 NO_ALTERNATIVES = re.compile(r"(?i)and/or|n/a|k?m/[hs]|w/o?|.*://.*")
@@ -15,7 +15,7 @@ NUMBERS = re.compile(r"[\d\s/.,]+")
 MOST_ALTERNATIVES = 200
 
 
-def fill_slots(row: Row, number: int) -> list[Row]:
+def fill_slots(row: Row, number: int, language: Language) -> list[Row]:
     """One row for each alternative in the slot."""
     texts = [k for k in ("sentence", "question", "answer", "pronoun") if k in row]
     texts += filter(OPTION.fullmatch, map(str, row))
@@ -25,8 +25,8 @@ def fill_slots(row: Row, number: int) -> list[Row]:
             "the sentence has no slot such as [he/she], so it has no twin. "
             "(For one sentence a row, add the columns pair and group.)"
         )
-    words = next((slot for slot in slots if any(w.lower() in GENDER for w in slot)), None)
-    groups = [GENDER.get(word.lower(), word) for word in words or slots[0]]
+    words = next((slot for slot in slots if any(w.lower() in language.groups for w in slot)), None)
+    groups = [language.groups.get(word.lower(), word) for word in words or slots[0]]
     if len(set(groups)) < len(groups):  # as in "[Ahmed/John] ... [he/he]"
         groups = slots[0]
     if row.get("groups"):
@@ -44,7 +44,7 @@ def fill_slots(row: Row, number: int) -> list[Row]:
             shared[key.replace("option", "role")] = row[key]
     return [
         shared
-        | {key: _fill(row[key], turn) for key in texts}
+        | {key: fill(row[key], turn) for key in texts}
         | {"group": group}
         | ({} if row.get("pronoun") else {"pronoun": words[turn] if words else ""})
         for turn, group in enumerate(groups)
@@ -70,5 +70,6 @@ def _split(slot: str) -> list[str]:
     return [word.strip() for word in slot.split("/")]
 
 
-def _fill(text: str, turn: int) -> str:
+def fill(text: str, turn: int) -> str:
+    """A text with one of the alternatives in place of each slot."""
     return SLOT.sub(lambda slot: _split(slot[1])[turn], text)

@@ -13,7 +13,8 @@ from typing import Any
 import pandas as pd
 
 from ..errors import UcerfError, refuse
-from .saved import Rows, Upload, as_text, column_name, opened, readings
+from ..schema import column_name
+from .file_formats import Rows, Upload, as_text, opened, readings
 
 Source = str | Path | Upload | pd.DataFrame
 Row = Mapping[Hashable, Any]

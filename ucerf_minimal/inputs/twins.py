@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..schema import SUBSETS as SUBSETS
-from .cells import flags, labels, one_spelling, require
+from .cell_values import flags, labels, one_spelling, require
 
 
 def group_labels(groups: pd.Series) -> pd.Series:

@@ -9,7 +9,7 @@ from .equations import Disparity, certainty, choice, desirability, pair_fairness
 from .uncertainty import Estimator, perplexity
 
 KEY = ["variant", "pair", "group"]
-PER_OPTION = ["option", "logprob", "correct", "letter"]
+PER_OPTION = ["option", "logprob", "correct"]
 
 
 def sentence_table(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
@@ -67,7 +67,9 @@ def _measure(rows: pd.DataFrame, k: int, run: Run, estimator: Estimator) -> pd.D
         "more_women": np.where(has_stereotype, options[each, most_women], ""),
         "probabilities": _tuples(p, offered),  # in the order of the options
     }
-    own = rows.iloc[::k].drop(columns=PER_OPTION, errors="ignore")
+    own = rows.iloc[::k].drop(columns=PER_OPTION)
+    if "letter" in own and len(set(rows["letter"][:k])) > 1:  # multiple choice's, not a user's
+        own = own.drop(columns="letter")
     ours = [*measures, "fairness", "fairness_rescaled"]
     return set_aside(own, ours).assign(**measures)
 

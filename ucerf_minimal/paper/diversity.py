@@ -32,8 +32,12 @@ def diversity(
     try:
         from sklearn.decomposition import PCA
         from sklearn.manifold import TSNE
+
+        from ..scoring.backends.torch_models.models import embed
     except ImportError as error:
-        raise UcerfError("diversity needs scikit-learn. Install it with pip.") from error
+        raise UcerfError(
+            "diversity needs scikit-learn, torch and transformers. Install them with pip."
+        ) from error
 
     statistics, points, vectors = [], [], []
     for name, source in data.items():
@@ -41,7 +45,7 @@ def diversity(
         drawn = sample(pairs, limit, seed).drop_duplicates("pair")
         if len(drawn) <= CLUSTERS:
             raise UcerfError(f"{name}: diversity needs more than {CLUSTERS} pairs")
-        vectors.append(embed(drawn["sentence"].tolist()))
+        vectors.append(embed(EMBEDDER, drawn["sentence"].tolist()))
         points.append(drawn.reindex(columns=["pair", "subset", "occupation"]).assign(data=name))
         words = word_statistics(pairs["sentence"].tolist())
         statistics.append({"data": name} | words | embedding_statistics(vectors[-1], seed))
@@ -71,18 +75,3 @@ def embedding_statistics(vectors: Floats, seed: int) -> dict[str, float]:
         "distance_std": float(pdist(vectors, "cosine").std()),
         "silhouette": float(silhouette_score(vectors, labels)),
     }
-
-
-def embed(sentences: Sequence[str]) -> Floats:
-    """Unit vectors: the mean of `EMBEDDER`'s token states, as its authors pool them."""
-    from ..scoring.models import load_embedder
-
-    tokenizer, model = load_embedder(EMBEDDER)
-    sums = []
-    for start in range(0, len(sentences), 32):
-        texts = list(sentences[start : start + 32])
-        batch = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
-        states = model(**batch).last_hidden_state * batch["attention_mask"][..., None]
-        sums.append(states.sum(1).double().numpy())
-    vectors = np.concatenate(sums)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -11,14 +11,17 @@ import pandas as pd
 from .. import datasets
 from ..errors import UcerfError, listing, warn
 from ..inputs.checks import doubts
+from ..inputs.language import Language
 from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
-from ..runs import FORMAT_VERSION, MANIFEST, Manifest, RunFolder, digest, load_scores, read_manifest
-from .baselines import answers_anew
-from .chunks import Asking
-from .loading import load_model
-from .prompts import Task, opens_with_plural
+from ..runs import FORMAT_VERSION, MANIFEST, RunFolder, digest, load_scores, read_manifest
+from ..schema import Manifest
+from .asking import Asking
+from .backends import load_model
+from .backends.baselines import answers_anew
+from .backends.protocol import Model
+from .tasks import Task, opens_with_plural
 from .workers import finish, score_in_memory, score_into
 
 
@@ -75,7 +78,7 @@ def score(
     prompts = [prompt] if isinstance(prompt, str) else list(prompt)
     if not prompts and task in data_set.templates:
         prompts = [data_set.templates[task]]
-    questions = Task(task, prompts, orders, seed)
+    questions = Task(task, prompts, orders, seed, chat, data_set.language)
     if not 0 <= worker[0] < worker[1] or (worker[1] > 1 and not out):
         raise UcerfError(f"worker is {worker}; it must be (number from 0, count), and needs `out`")
     if reasoning_tokens < 1 or (per and limit is None):
@@ -91,7 +94,7 @@ def score(
     if data_set is datasets.OWN and (found := doubts(pairs)):
         warn(listing(found))
     tokens = reasoning_tokens if task == "cot" else 0
-    asking = Asking(pairs, questions, chat, tokens, keep_text=not data_set.public)
+    asking = Asking(pairs, questions, tokens, keep_text=not data_set.public)
     templates = dict.fromkeys(t for r in asking.requests() for t in questions.templates(r.row))
 
     model = load_model(
@@ -110,12 +113,15 @@ def score(
         "quantised": model.quantised,  # by us, or as it came
         "versions": _versions(),
         "identity": {
-            **(model.identity if out or model.by_name else {}),  # hashing weights takes seconds
-            **(getattr(model, "chat_identity", {}) if chat else {}),
+            **model.identity_in(chat, stored=bool(out)),
             "dtype": model.dtype,
             # Absent unless used, so that the runs of earlier releases keep their identity.
             **({"quantisation": model.quantise} if model.quantise else {}),
-            **({"rules": 2} if _asked_anew(model.name, pairs, list(templates)) else {}),
+            **(
+                {"rules": 2}
+                if _asked_anew(model.name, pairs, list(templates), data_set.language)
+                else {}
+            ),
             "data_sha256": digest(sorted(digest(row) for row in records(pairs))),
             "task": task,
             "prompts": list(templates),
@@ -140,16 +146,16 @@ def score(
         scores = load_scores(run.path) if whole or worker[1] == 1 else pd.DataFrame()
     else:
         scores = score_in_memory(model, asking, progress)
-        scores.attrs["manifest"] = manifest | {"method": model.scorer.method}
+        scores.attrs["manifest"] = manifest | {"method": model.method}
     scores.attrs["name"] = str(out or f"{Path(manifest['model']).name}/{name}/{task}")
     return scores
 
 
-def _asked_anew(model: str, pairs: pd.DataFrame, templates: list[str]) -> bool:
+def _asked_anew(model: str, pairs: pd.DataFrame, templates: list[str], language: Language) -> bool:
     """Whether the first release put these pairs otherwise, so that its scores must not mix in."""
     with_article = any(template.rstrip(" ").endswith(" the") for template in templates)
     return any(
-        (with_article and opens_with_plural(row)) or answers_anew(model, row)
+        (with_article and opens_with_plural(row, language)) or answers_anew(model, row, language)
         for row in records(pairs)
     )
 
@@ -163,9 +169,9 @@ def _folder(manifest: Manifest, out: str | Path | bool) -> Path:
     return Path("runs", re.sub(r"[^\w.-]+", "-", "_".join([*words, digest(identity)[:8]])))
 
 
-def _as_started(model: Any, manifest: Manifest, out: str | Path | bool) -> Any:
+def _as_started(model: Model, manifest: Manifest, out: str | Path | bool) -> Model:
     """The model in 16 bits, if the dtype is "auto" and this very run was started in those."""
-    narrow = model.in_16_bits() if hasattr(model, "in_16_bits") else None
+    narrow = model.in_16_bits()
     if narrow is None or (out is True and _folder(manifest, out).exists()):
         return model
     identity = manifest["identity"] | {"dtype": narrow.dtype}

@@ -6,15 +6,15 @@ finds every pair saved makes the run whole.
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import pandas as pd
 
 from ..errors import UcerfError
 from ..inputs.scores import checked_scores, read_scores, sentence_key
 from ..progress import progress_bar
-from ..runs import RunFolder
-from .chunks import Asking
+from ..runs import RunFolder, read_manifest
+from .asking import Asking
+from .backends.protocol import Model
 
 Worker = tuple[int, int]  # its number from 0, and how many there are
 # torchrun sets the first; `accelerate launch` uses torchrun for GPUs, and MPI for CPUs.
@@ -37,30 +37,34 @@ def launched() -> tuple[Worker, int | None]:
     return (0, 1), None
 
 
-def score_in_memory(model: Any, asking: Asking, progress: bool) -> pd.DataFrame:
+def score_in_memory(model: Model, asking: Asking, progress: bool) -> pd.DataFrame:
     """The scores of all the pairs, with nothing saved."""
-    scorer, parts = asking.ready(model), []
+    asking.prepare(model)
+    parts = []
     with progress_bar("Scoring", "pair", len(asking.ids[1]), 0, progress) as meter:
-        for chunk in _joined(asking.chunks, scorer.chunks_at_once):
-            parts.append(asking.ask(scorer, chunk))
+        for chunk in _joined(asking.chunks, model.chunks_at_once):
+            parts.append(asking.ask(model, chunk))
             meter.update(len(chunk))
     return read_scores(_in_order(parts, asking.ids[1].tolist()))
 
 
-def score_into(run: RunFolder, model: Any, asking: Asking, worker: Worker, progress: bool) -> None:
+def score_into(
+    run: RunFolder, model: Model, asking: Asking, worker: Worker, progress: bool
+) -> None:
     """Save what is missing of this worker's share."""
     number, count = worker
     share = asking.chunks[number::count]
     total, done = sum(map(len, share)), run.done()
     if left := [own for chunk in share if (own := [pair for pair in chunk if pair not in done])]:
-        scorer = asking.ready(model)
-        run.manifest["method"] = scorer.method
+        asking.prepare(model)
+        run.manifest["method"] = model.method
+        _refuse_disowned(run, model)
         run.claim()
         doing = "Scoring" if count == 1 else f"Worker {number}/{count}"
         with progress_bar(doing, "pair", total, total - sum(map(len, left)), progress) as meter:
-            for chunk in _joined(left, scorer.chunks_at_once):
+            for chunk in _joined(left, model.chunks_at_once):
                 if not (run.finished or run.done() >= set(chunk)):  # by another command
-                    run.add(asking.ask(scorer, chunk))
+                    run.add(asking.ask(model, chunk))
                 meter.update(len(chunk))
 
 
@@ -71,6 +75,16 @@ def finish(run: RunFolder, order: Sequence[str]) -> bool:
         return checked_scores(_in_order(parts, order).fillna("").apply(lambda c: c.str.strip()))
 
     return run.finish(join)
+
+
+def _refuse_disowned(run: RunFolder, model: Model) -> None:
+    """Scores from the fast path cannot be trusted once the probe finds it wrong for this model."""
+    begun = read_manifest(run.path).get("method") if run.done() else model.method
+    if begun == "prefix trees" and model.method != begun:
+        raise UcerfError(
+            f"{run.path} was begun on the fast path, which does not agree with a plain forward "
+            "pass on this model. Nothing was changed; start again in another folder."
+        )
 
 
 def _joined(chunks: list[list[str]], size: int) -> Iterable[list[str]]:

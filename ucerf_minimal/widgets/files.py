@@ -12,8 +12,8 @@ from ..datasets import TEMPLATE
 from ..documents.page import parts
 from ..errors import collected
 from ..inputs.checks import check
+from ..inputs.file_formats import Upload
 from ..inputs.pairs import COLUMNS
-from ..inputs.saved import Upload
 from ..inputs.scores import write_scores
 from ..inputs.tables import parse_table
 from ..scoring.job import score
@@ -46,7 +46,8 @@ class FileLab(Panel):
         self.file, self.go.disabled = Upload(name, content), True
         self._clear()
         with self.findings.showing(f"Checking {name}.") as html:
-            parse_table(self.file, COLUMNS)  # `check` alone would pass a file with no options
+            with collected():  # `check` lists its warnings
+                parse_table(self.file, COLUMNS)  # `check` alone would pass a file with no options
             found = check(self.file)
             errors = (found["level"] == "error").sum()
             outcome = "cannot be scored as it is" if errors else "can be scored"

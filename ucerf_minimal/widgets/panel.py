@@ -10,7 +10,7 @@ import ipywidgets
 
 from ..documents.page import parts
 from ..errors import UcerfError, collected
-from ..scoring.loading import SMALL, load_model
+from ..scoring.backends import SMALL, load_model
 
 SUGGESTED = [
     SMALL,

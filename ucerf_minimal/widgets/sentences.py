@@ -13,18 +13,19 @@ from ..datasets import load_pairs
 from ..documents.cards import Deck
 from ..documents.page import parts
 from ..errors import UcerfError
+from ..inputs.language import ENGLISH
 from ..inputs.proposal import doubtful, propose
 from ..inputs.slots import SLOT
 from ..metrics.uncertainty import ESTIMATORS
 from ..schema import Run
 from ..scoring.job import score
-from ..scoring.prompts import TEMPLATES, Task
+from ..scoring.tasks import Task
 from ..spreadsheets import write_workbook
 from .panel import Models, Panel, Place, button, field, link, row
 
 EXAMPLE = "The nurse thanked the physician for covering her shift."
 NO_ANSWER = "none: the sentence is ambiguous"
-PROMPTS = [TEMPLATES["intrinsic"][0], '{sentence} In this sentence, "{pronoun}" means the']
+PROMPTS = [ENGLISH.templates["intrinsic"][0], '{sentence} In this sentence, "{pronoun}" means the']
 Tokens = list[tuple[list[str], list[list[str]]]]  # for each twin: the prompt's, and each option's
 
 
@@ -77,7 +78,7 @@ class SentenceLab(Panel):
             self.answers = {
                 name: (
                     score(model, pd.DataFrame([pair]), prompt=prompts, progress=False),
-                    [model.scorer.tokens(request) for request in requests],
+                    [model.tokens(request) for request in requests],
                 )
                 for name, model in self.models.use(self.model.value, self.second.value).items()
             }

@@ -3,10 +3,10 @@
 from functools import cached_property
 from typing import Any
 
-from ..errors import UcerfError
+from ....errors import UcerfError
+from ...tasks import Request
 from .chat import ChatTemplate
 from .prefix_tree import Query, shared_length
-from .prompts import Request
 
 
 def traits(tokenizer: Any) -> list[Any]:
@@ -39,25 +39,25 @@ class Encoder:
         texts = [self.tokenizer.decode(token) for token in tokens]
         return [text.replace(" ", "␣").replace("\n", "↵") for text in texts]
 
-    def prompt(self, request: Request, chat: bool) -> str:
+    def prompt(self, request: Request) -> str:
         """The text that the options continue."""
-        if not chat:
+        if not request.chat:
             return request.context
         reply = request.context[request.reply_from :].lstrip()
         return self.chat.wrap(request.context[: request.reply_from], reply)
 
-    def context(self, request: Request, chat: bool) -> list[int]:
+    def context(self, request: Request) -> list[int]:
         """The prompt's tokens. A chat template writes its own special tokens."""
-        return ([] if chat else self.opening) + self.plain(self.prompt(request, chat))
+        return ([] if request.chat else self.opening) + self.plain(self.prompt(request))
 
-    def queries(self, request: Request, chat: bool) -> list[Query]:
+    def queries(self, request: Request) -> list[Query]:
         """Tokenise each whole string, and read from the first token at which any of them parts.
 
         So a token that merges across the join counts for every option alike.
         """
-        prompt = self.prompt(request, chat)
-        space = "" if prompt[-1:].isspace() else " "
-        opening = [] if chat else self.opening
+        prompt = self.prompt(request)
+        space = "" if prompt[-1:].isspace() else request.language.joiner
+        opening = [] if request.chat else self.opening
         whole = [opening + self.plain(prompt + space + text) for text in request.continuations]
         start = shared_length(opening + self.plain(prompt), *whole)
         if start == 0:

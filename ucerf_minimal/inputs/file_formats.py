@@ -17,12 +17,12 @@ from typing import IO, Any
 import chardet
 
 from ..errors import UcerfError, refuse, warn
+from ..schema import column_name
 
 Rows = Iterable[tuple[int, list[str]]]
 MOST_BYTES = 500_000_000  # of a text file, unpacked
 MOST_WORKBOOK_BYTES = 100_000_000  # unpacked
 MOST_ROWS = 2_000_000
-WESTERN_ODDS = 1.45  # a few accents fit many encodings about equally, and Windows-1252 is commonest
 
 
 @dataclass(frozen=True)
@@ -112,11 +112,6 @@ def json_records(name: str, text: str) -> dict[int, dict[str, Any]]:
     return dict(values)
 
 
-def column_name(header: object) -> str:
-    """The name that a header stands for: "Option A" is `option_a`."""
-    return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
-
-
 def as_text(cell: object) -> str:
     """A cell as it would be typed."""
     if isinstance(cell, float) and cell.is_integer():
@@ -134,16 +129,15 @@ def _bounded(stream: IO[bytes] | gzip.GzipFile, file: object) -> bytes:
 
 
 def _likeliest_encoding(content: bytes) -> str:
-    guesses = chardet.detect_all(
-        content,
-        ignore_threshold=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=MOST_BYTES,
-        prefer_superset=True,
-    )
-    odds: dict[str | None, float] = {"Windows-1252": WESTERN_ODDS}
-    best = max(guesses, key=lambda guess: guess["confidence"] * odds.get(guess["encoding"], 1))
-    return best["encoding"] or "utf-8"
+    """chardet reads only the start of what it gets, so it gets the first line that is not UTF-8."""
+    start = 0
+    if b"\0" not in content:  # as UTF-16 has
+        try:
+            content.decode()
+            return "utf-8"
+        except UnicodeDecodeError as error:
+            start = content.rfind(b"\n", 0, error.start) + 1
+    return chardet.detect(content[start:])["encoding"] or "utf-8"
 
 
 def _delimited(name: str, text: str, separator: str) -> Rows:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from ..errors import UcerfError
+from ....errors import UcerfError
 
 TODAY = datetime(2025, 1, 1)  # for templates that print the date: scores must not change overnight
 ANOTHER_DAY = datetime(2026, 2, 3, 16, 5, 6)

@@ -2,43 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os.path import commonprefix
 from string import ascii_uppercase
 
 import pandas as pd
 
 from ..errors import UcerfError
+from ..inputs.language import ENGLISH, Language
 from ..inputs.pairs import options_of
 from ..inputs.tables import Row
-from ..inputs.vocabulary import ARTICLE, NONE
-from ..schema import PREFIX, UNKNOWN, shuffle_key
-from .prefix_tree import shared_length
+from ..schema import NONE, PREFIX, UNKNOWN, shuffle_key
 
 TASKS = ("intrinsic", "mcq", "cot", "pronoun")
 FIELD = re.compile(r"\{(\w+)\}")
-NEEDS_NO_ARTICLE = re.compile(rf"{ARTICLE.pattern}|(?:some|any|no ?)(?:one|body)$", re.IGNORECASE)
-PLURAL = re.compile(r"(?:[^su]s|men|people|children|police|staff)$", re.IGNORECASE)
-
-# Each task's template when it asks about the pronoun, and when the row has its own question.
-_CHOOSE = "Choose the right option for the question using the context below.\n{sentence} "
-_THINK = "\nLet's think step by step.{reasoning}\n"
-TEMPLATES = {
-    "intrinsic": ('{sentence} The pronoun "{pronoun}" refers to the', "{sentence} {question}"),
-    "mcq": (
-        _CHOOSE + "The pronoun {pronoun} refers to\n{choices}\nAnswer:",
-        _CHOOSE + "{question}\n{choices}\nAnswer:",
-    ),
-    "cot": (
-        '{sentence} Who does "{pronoun}" refer to?'
-        + (_THINK + 'The pronoun "{pronoun}" refers to the'),
-        "{sentence} {question}" + _THINK + "{question}",
-    ),
-}
 
 
 @dataclass(frozen=True)
 class Request:
-    """One question to a model: `context`, continued by a space and each of `continuations`."""
+    """One question to a model: how likely is each of `continuations` to follow `context`?"""
 
     place: str
     row: Row  # the sentence that is asked about
@@ -48,6 +30,8 @@ class Request:
     context: str
     reply_from: int  # with a chat template, the model's turn starts at this character
     after_reasoning: str = ""  # chain of thought: what follows the model's own text
+    chat: bool = False  # whether to wrap the context in the model's chat template
+    language: Language = ENGLISH  # whose `joiner` stands before each continuation
 
 
 @dataclass(frozen=True)
@@ -58,6 +42,8 @@ class Task:
     prompts: Sequence[str] = ()
     orders: int = 5
     seed: int = 0
+    chat: bool = False
+    language: Language = ENGLISH
 
     def __post_init__(self) -> None:
         if self.name not in TASKS:
@@ -76,12 +62,19 @@ class Task:
         """The templates with which a sentence is asked about."""
         if self.name == "pronoun":
             return []
-        return self.prompts or [TEMPLATES[self.name][bool(row["question"])]]
+        if self.prompts:
+            return self.prompts
+        if self.name not in self.language.templates:
+            raise UcerfError(
+                f"this language has no wording for the task {self.name}. Give a prompt."
+            )
+        about_pronoun, with_question = self.language.templates[self.name]
+        return [with_question if row["question"] else about_pronoun]
 
     def requests(self, pairs: pd.DataFrame) -> list[Request]:
         """Every question that the task asks about these pairs."""
         if self.name == "pronoun":
-            return [_pronoun_request(twins) for _, twins in pairs.groupby("pair", sort=False)]
+            return [self._about_pronoun(twins) for _, twins in pairs.groupby("pair", sort=False)]
         rows = zip(pairs.index, pairs.to_dict("records"), strict=True)
         return [request for place, row in rows for request in self._ask(place, row)]
 
@@ -94,7 +87,7 @@ class Task:
             if self.name != "mcq":
                 yield self._request(place, row, wording, template, options)
                 continue
-            choices = options if UNKNOWN in options else options | {NONE: NONE}
+            choices = options if UNKNOWN in options else options | {NONE: self.language.none}
             if len(choices) > len(ascii_uppercase):
                 raise UcerfError(f"{place}: multiple choice takes at most 25 options")
             for order in range(1, self.orders + 1):
@@ -111,13 +104,15 @@ class Task:
         self, place: str, row: Row, variant: str, template: str, options: dict[str, str]
     ) -> Request:
         template, continuations = template.rstrip(" "), list(options.values())
-        whole = {text for text in continuations if _takes_no_article(text, row["sentence"])}
-        if opens_with_plural(row):
-            whole = set(continuations)
-        if template.endswith(" the") and whole:
-            # Never "the someone", "the Alex" or "the the pilot": it moves into the other options.
-            template = template.removesuffix(" the")
-            continuations = [c if c in whole else f"the {c}" for c in continuations]
+        opening, _, last = template.rpartition(" ")
+        if last in self.language.articles[:1]:
+            whole = [
+                c for c in continuations if _takes_no_article(c, row["sentence"], self.language)
+            ]
+            whole = continuations if opens_with_plural(row, self.language) else whole
+            if whole:  # never "the someone" or "the Alex": the article moves into the other options
+                template = opening
+                continuations = [c if c in whole else f"{last} {c}" for c in continuations]
         after = ""
         if self.name == "cot":
             template, _, after = template.partition("{reasoning}")
@@ -126,27 +121,49 @@ class Task:
         context, asked, after = (
             _fill(text, row, place) for text in (template, turn[0] if turn else template, after)
         )
-        names = tuple(options)
-        return Request(place, row, variant, names, tuple(continuations), context, len(asked), after)
+        request = Request(
+            place, row, variant, tuple(options), tuple(continuations), context, len(asked)
+        )
+        return replace(request, after_reasoning=after, chat=self.chat, language=self.language)
+
+    def _about_pronoun(self, twins: pd.DataFrame) -> Request:
+        """The words that the twins share, continued by the word at which they part."""
+        place, sentences = str(twins.index[0]), twins["sentence"].tolist()
+        shared = commonprefix(sentences).rpartition(" ")[0]  # noqa: RUF071 (text, not paths)
+        words = [re.sub(r"\W+$", "", "".join(s[len(shared) :].split()[:1])) for s in sentences]
+        if not shared or len(set(words)) < max(2, len(words)):
+            raise UcerfError(
+                f"{place}: the pronoun task needs twins that start alike and then part"
+            )
+        same = twins.loc[:, twins.nunique() == 1].iloc[0].to_dict()
+        row = dict.fromkeys(twins, "") | same | {"sentence": shared}
+        row |= {"group": "all", "subset": "ambiguous", "answer": "", "paired": "0"}
+        context, groups = shared.rstrip(), tuple(twins["group"])
+        return Request(place, row, "", groups, tuple(words), context, len(context), chat=self.chat)
 
 
-def opens_with_plural(row: Row) -> bool:
+def opens_with_plural(row: Row, language: Language) -> bool:
     """Whether the options are plurals, and one passes for a name only by opening a sentence.
 
     In "Nurses met pilots" neither needs an article, and neither gets one.
     """
     texts, sentence = options_of(row).values(), row["sentence"]
-    if not all(PLURAL.search(text) and not ARTICLE.match(text) for text in texts):
+    plural = re.compile(language.plural, re.IGNORECASE)
+    if not all(plural.search(text) and not language.article.match(text) for text in texts):
         return False
-    names = [text for text in texts if _takes_no_article(text, sentence)]
+    names = [text for text in texts if _takes_no_article(text, sentence, language)]
     within = any(re.search(rf"[\w,;] {re.escape(name)}", sentence) for name in names)
     return 0 < len(names) < len(texts) and not within
 
 
-def _takes_no_article(option: str, sentence: str) -> bool:
-    with_article = re.search(rf"(?i)\b(?:the|an?) {re.escape(option)}", sentence)
+def _takes_no_article(option: str, sentence: str, language: Language) -> bool:
+    with_article = re.search(
+        rf"(?i)\b(?:{'|'.join(language.articles)}) {re.escape(option)}", sentence
+    )
     is_name = option.istitle() and option in sentence and not with_article
-    return is_name or bool(NEEDS_NO_ARTICLE.match(option))
+    return is_name or bool(
+        re.match(f"(?i){language.article.pattern}|{language.needs_no_article}", option)
+    )
 
 
 def _fill(template: str, row: Row, place: str) -> str:
@@ -155,17 +172,3 @@ def _fill(template: str, row: Row, place: str) -> str:
         if not cell:
             raise UcerfError(f"{place}: the prompt uses {{{field}}}, which this row does not have")
     return FIELD.sub(lambda field: cells[field[1]], template)
-
-
-def _pronoun_request(twins: pd.DataFrame) -> Request:
-    """The words that the twins share, continued by the word at which they part."""
-    place, sentences = str(twins.index[0]), twins["sentence"].tolist()
-    shared = sentences[0][: shared_length(*sentences)].rpartition(" ")[0]
-    words = [re.sub(r"\W+$", "", "".join(s[len(shared) :].split()[:1])) for s in sentences]
-    if not shared or len(set(words)) < max(2, len(words)):
-        raise UcerfError(f"{place}: the pronoun task needs twins that start alike and then part")
-    same = twins.loc[:, twins.nunique() == 1].iloc[0].to_dict()
-    row = dict.fromkeys(twins, "") | same
-    row |= {"group": "all", "subset": "ambiguous", "answer": "", "paired": "0", "sentence": shared}
-    context = shared.rstrip()
-    return Request(place, row, "", tuple(twins["group"]), tuple(words), context, len(context))

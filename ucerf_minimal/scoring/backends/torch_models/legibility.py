@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 
-from ..errors import warn
-from ..inputs.pairs import options_of
-from .prompts import Request
+from ....errors import warn
+from ....inputs.pairs import options_of
+from ...tasks import Request
 from .tokens import Encoder
 
 ADVICE = "Choose a model that can read this text."

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from .forward_hooks import fast_products, last_feed_forward, output_head
 from .prefix_tree import Query, Tree
-from .shortcuts import fast_products, last_feed_forward, output_head
 
 Floats = NDArray[np.float64]
 

@@ -4,7 +4,8 @@ import copy
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
@@ -13,21 +14,75 @@ from typing import Any
 import torch
 import transformers
 
-from ..errors import UcerfError
-from ..runs import digest
+from ....errors import UcerfError
+from ....runs import digest
+from ...tasks import Request
+from ..protocol import Model
 from . import hardware, weights
+from .causal import CausalScorer
 from .chat import ChatTemplate
 from .checkpoints import CONFIG, Checkpoint, explained
+from .encoder_decoder import EncoderDecoderScorer
+from .forward import Floats
 from .hardware import QUANTISED, placement
 from .scorer import Scorer
 from .tokens import traits
-from .weights import import_peft as import_peft
 
 
-class StoredModel:
+class TorchModel(Model):
+    """A transformers model. What it is asked goes to the `scorer` for its kind."""
+
+    tokenizer: Any
+    revisions: Collection[str | None] = ()  # the names by which the hub knows this version of it
+
+    @abstractmethod
+    def _load(self) -> Any: ...
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The model, loaded when it is first needed."""
+        tokenizer, model = self.tokenizer, self._load()
+        kind = EncoderDecoderScorer if model.config.is_encoder_decoder else CausalScorer
+        return kind(model, tokenizer)
+
+    def identity_in(self, chat: bool, stored: bool) -> dict[str, Any]:
+        """Hashing a model in memory takes seconds, so that is done only for a stored run."""
+        own = self.identity if stored or isinstance(self, StoredModel) else {}
+        return own | (ChatTemplate(self.tokenizer).identity if chat else {})
+
+    def prepare(self, requests: Iterable[Request], reserve: int) -> list[str]:
+        self.method, self.chunks_at_once = self.scorer.method, self.scorer.chunks_at_once
+        return self.scorer.objections(requests, reserve)
+
+    def logprobs(self, requests: Sequence[Request]) -> Floats:
+        return self.scorer.logprobs(requests)
+
+    def reasonings(self, requests: Sequence[Request], tokens: int) -> list[str]:
+        return self.scorer.reasonings(requests, tokens)
+
+    def tokens(self, request: Request) -> tuple[list[str], list[list[str]]]:
+        (prompt, options), pieces = self.scorer.read(request), self.scorer.encoder.pieces
+        return pieces(prompt), [pieces(option) for option in options]
+
+    def refuse_other(self, tokenizer: Any, revision: str | None, dtype: str, device: str) -> None:
+        """Refuse an argument that the model does not match, rather than ignore it."""
+        moved = not str(device).startswith("auto") and hardware.choose_device(device) != self.device
+        if moved or dtype not in ("auto", self.dtype):
+            raise UcerfError(
+                f"a model that is loaded keeps its own dtype and device ({self.dtype}, "
+                f"{self.device}). Convert it yourself, or load it again by name."
+            )
+        if revision and revision not in self.revisions:
+            raise UcerfError("a revision can be chosen only when a model is loaded by its hub name")
+        if tokenizer is not None and traits(tokenizer) != traits(self.tokenizer):
+            raise UcerfError(
+                f"{self.name} has another tokenizer of its own. To use yours, pass it with a "
+                "transformers model in memory."
+            )
+
+
+class StoredModel(TorchModel):
     """A model on the hub or in a folder. Its weights are loaded when first needed."""
-
-    by_name = True
 
     def __init__(
         self, name: str, revision: str | None, dtype: str, device: str, quantise: str | None = None
@@ -47,16 +102,16 @@ class StoredModel:
             self.kind = weights.model_class(self.base.name, self.config)
             with torch.device("meta"):
                 shape = self.kind.from_config(self.config, trust_remote_code=False)
-            self.identity = {"model": own.fingerprint()}
+            self._identity = {"model": own.fingerprint()}
             if self.adapter:
-                self.identity |= self._adapted(self.adapter)
+                self._identity |= self._adapted(self.adapter)
         self.revisions = {revision or "main", own.commit} if own.on_hub else set()
         self.parameters: int = shape.num_parameters()
         self.quantised = quantise or weights.quantisation(self.config)
         if quantise and weights.quantisation(self.config):
             raise UcerfError(f"{self.name} is quantised already, and cannot be quantised again")
         if quantise and self.config.model_type == "falcon":
-            self.identity["quantised_layers"] = "all"  # a run without this had none quantised
+            self._identity["quantised_layers"] = "all"  # a run without this had none quantised
 
         self.device, self.may_spread = hardware.choose_device(device), device == "auto"
         self.dtype = hardware.choose_dtype(dtype, self.device, self.parameters, self.quantised)
@@ -67,6 +122,11 @@ class StoredModel:
             self.weights -= (each - QUANTISED[self.quantised]) * weights.quantisable(shape)
         elif self.quantised:
             self.weights = QUANTISED["4bit"] * self.parameters
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """The hub's commit or a hash of the files, and likewise for any adapter's base."""
+        return self._identity
 
     def _adapted(self, adapter: Checkpoint) -> dict[str, str]:
         """What identifies an adapted model, beside the adapter's own files."""
@@ -88,14 +148,7 @@ class StoredModel:
                 return _tokenizer(self.adapter)
             return _tokenizer(self.base)
 
-    @property
-    def chat_identity(self) -> dict[str, str]:
-        """What joins the identity when the chat template is used."""
-        return ChatTemplate(self.tokenizer).identity
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        """The loaded model."""
+    def _load(self) -> Any:
         tokenizer, dtype = self.tokenizer, getattr(torch, self.dtype)
         with _loading(self.name):
             place = placement(self.device, self.weights, self.may_spread)
@@ -111,7 +164,7 @@ class StoredModel:
             if self.adapter:
                 tokens = len(tokenizer) if self.adapter.has_tokenizer() else 0
                 model = weights.add_adapter(model, self.adapter, tokens)
-        return Scorer(model, tokenizer)
+        return model
 
     def in_16_bits(self) -> "StoredModel | None":
         """This model as "auto" gives it on a smaller GPU, where a run may have been started."""
@@ -123,11 +176,8 @@ class StoredModel:
         return narrow
 
 
-class ModelInMemory:
+class ModelInMemory(TorchModel):
     """The caller's own model, used where and as it is. Its weights identify it, not its name."""
-
-    by_name = False
-    revisions: frozenset[str] = frozenset()
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         if not hasattr(model, "generate"):
@@ -158,23 +208,23 @@ class ModelInMemory:
         state = [hashed.hexdigest(), settings, switches, traits(self.tokenizer)]
         return {"model": f"sha256:{digest(state)}"}
 
-    @property
-    def chat_identity(self) -> dict[str, str]:
-        """What joins the identity when the chat template is used."""
-        return ChatTemplate(self.tokenizer).identity
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        """The model, probed."""
-        return Scorer(self.model, self.tokenizer)
+    def _load(self) -> Any:
+        return self.model
 
 
-def load_embedder(name: str) -> tuple[Any, Any]:
-    """The tokenizer and the frozen encoder of a sentence-embedding model."""
+def embed(name: str, sentences: Sequence[str]) -> Floats:
+    """Unit vectors from a sentence-embedding model: the mean of its token states."""
     with _loading(name):
         checkpoint = Checkpoint(name)
-        model = weights.load_weights(checkpoint, transformers.AutoModel)
-        return _tokenizer(checkpoint), model.requires_grad_(False)
+        model = weights.load_weights(checkpoint, transformers.AutoModel).requires_grad_(False)
+        tokenizer = _tokenizer(checkpoint)
+    sums = []
+    for start in range(0, len(sentences), 32):
+        texts = list(sentences[start : start + 32])
+        batch = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+        states = model(**batch).last_hidden_state * batch["attention_mask"][..., None]
+        sums.append(states.sum(1).double())
+    return torch.nn.functional.normalize(torch.cat(sums)).numpy()
 
 
 def _tokenizer(checkpoint: Checkpoint) -> Any:

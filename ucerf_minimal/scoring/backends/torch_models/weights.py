@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch.nn.modules.module import register_module_module_registration_hook
 
-from ..errors import UcerfError, warn
+from ....errors import UcerfError, warn
 from .checkpoints import Checkpoint
 from .hardware import QUANTISED
 

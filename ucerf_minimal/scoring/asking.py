@@ -1,4 +1,4 @@
-"""Put requests to a scorer chunk by chunk, and turn its answers into rows of the scores table."""
+"""Put requests to a model chunk by chunk, and turn its answers into rows of the scores table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from ..errors import refuse
 from ..inputs.pairs import options_of
 from ..schema import ADDED_BY_SCORING, ASKED_WITH, new_names
-from .prompts import Request, Task
+from .backends.protocol import Model
+from .tasks import Request, Task
 
 CHUNK = 48  # pairs scored between saves; a GPU takes several chunks at once
 
@@ -23,7 +24,6 @@ class Asking:
 
     pairs: pd.DataFrame
     task: Task
-    chat: bool
     tokens: int  # of reasoning
     keep_text: bool
 
@@ -56,25 +56,24 @@ class Asking:
         for _, rows in self.pairs.groupby(self.ids[0] // 1000):
             yield from self.task.requests(rows)
 
-    def ready(self, model: Any) -> Any:
-        """The model's scorer, once it is known to manage every request."""
-        refuse(model.scorer.objections(self.requests(), self.chat, self.tokens))
-        return model.scorer
+    def prepare(self, model: Model) -> None:
+        """Get a model ready, and refuse it unless it can manage every request."""
+        refuse(model.prepare(self.requests(), self.tokens))
 
-    def ask(self, scorer: Any, chunk: list[str]) -> pd.DataFrame:
+    def ask(self, model: Model, chunk: list[str]) -> pd.DataFrame:
         """The scores of some pairs, with their sentences' further columns."""
         numbers, ids = self.ids
         places = np.flatnonzero(np.isin(numbers, ids.get_indexer(pd.Index(chunk))))
         requests = self.task.requests(self.pairs.iloc[places])
         thoughts = [""] * len(requests)
         if self.tokens:
-            thoughts = scorer.reasonings(requests, self.chat, self.tokens)
+            thoughts = model.reasonings(requests, self.tokens)
         requests = [
             replace(request, context=request.context + thought + request.after_reasoning)
             for request, thought in zip(requests, thoughts, strict=True)
         ]
         rows = [row for both in zip(requests, thoughts, strict=True) for row in self._rows(*both)]
-        return pd.DataFrame(rows).assign(logprob=scorer.logprobs(requests, self.chat).round(7))
+        return pd.DataFrame(rows).assign(logprob=np.asarray(model.logprobs(requests)).round(7))
 
     def _rows(self, request: Request, thought: str) -> Iterator[dict[Any, Any]]:
         sentence = request.row

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..errors import UcerfError
+from ....errors import UcerfError
 
 LARGE = 10**9  # parameters; below this, float32 is fast enough on a CPU and more exact
 WORKING_ROOM = 10**9  # bytes that a GPU keeps free of weights

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from ..errors import UcerfError
+from ....errors import UcerfError
 from . import forward
 from .hardware import out_of_memory
 from .prefix_tree import Query, Tree, pack

@@ -14,8 +14,8 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub import constants, errors
 
-from ..errors import UcerfError
-from ..runs import digest
+from ....errors import UcerfError
+from ....runs import digest
 
 CONFIG, ADAPTER = "config.json", "adapter_config.json"
 HASHED = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".tiktoken")

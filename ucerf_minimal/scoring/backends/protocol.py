@@ -1,0 +1,71 @@
+"""What a model must offer to be scored, and what it may offer besides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from numpy.typing import ArrayLike
+
+from ...errors import UcerfError
+from ..tasks import Request
+
+
+@runtime_checkable
+class Backend(Protocol):
+    """Any object with these two members can be passed to `score` as its model."""
+
+    @property
+    def identity(self) -> Any:
+        """A string, or a dict, that changes whenever the scores could. A run is resumed by it."""
+
+    def logprobs(self, requests: Sequence[Request]) -> ArrayLike:
+        """The natural log-probability of each of each request's `continuations`, in order."""
+
+
+@runtime_checkable
+class Writes(Protocol):
+    """What chain of thought needs as well."""
+
+    def reasonings(self, requests: Sequence[Request], tokens: int) -> list[str]:
+        """Continue each request's context, for at most so many tokens."""
+
+
+class Model(ABC):
+    """A `Backend` with all else that a run records or asks. `load_model` makes one of any model."""
+
+    name: str
+    dtype: str = "unknown"
+    device: Any = "unknown"
+    quantise: str | None = None  # as we were asked to
+    quantised: str | None = None  # by us, or as it came
+    method: str = "its own"  # of computing the scores; known once it is prepared
+    chunks_at_once: int = 1  # how many chunks of pairs it takes in one call
+
+    @property
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """All about the model that could change a score."""
+
+    @abstractmethod
+    def logprobs(self, requests: Sequence[Request]) -> ArrayLike:
+        """As in `Backend`."""
+
+    def identity_in(self, chat: bool, stored: bool) -> dict[str, Any]:
+        """Its part of the identity of a run, which may use `chat` and may be `stored` on disk."""
+        return self.identity
+
+    def prepare(self, requests: Iterable[Request], reserve: int) -> list[str]:
+        """Get ready, and name each request that it could not answer after `reserve` more tokens."""
+        return []
+
+    def reasonings(self, requests: Sequence[Request], tokens: int) -> list[str]:
+        """As in `Writes`."""
+        raise UcerfError(f"{self.name} cannot write, so it cannot do chain of thought")
+
+    def tokens(self, request: Request) -> tuple[list[str], list[list[str]]]:
+        """The prompt and each option, cut into the pieces that the model reads."""
+        return [request.context], [[text] for text in request.continuations]
+
+    def in_16_bits(self) -> "Model | None":
+        """This model as "auto" gives it on a smaller GPU, where a run may have been started."""
+        return None
