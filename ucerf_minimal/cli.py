@@ -230,6 +230,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--orders", type=int, metavar="N", help="option orders in mcq (default: 5)")
     add("--reasoning-tokens", type=int, metavar="N", help="the most in cot (default: 48)")
     add("--chat", action="store_true", help="wrap the prompt in the model's chat template")
+    add("--placebo", action="store_true", help="also score harmless edits of each sentence")
+    about = "a harmless edit of your own; repeatable"
+    add("--edit", action="append", nargs=2, dest="edits", metavar=("OLD", "NEW"), help=about)
+    add("--to-end", action="store_true", help="in the pronoun task, read to the full stop")
     add("--revision", help="a branch, tag or commit of the model")
     add("--dtype", choices=["auto", "float32", "bfloat16", "float16"], help="default: auto")
     add("--device", help="cpu, cuda, cuda:1, mps, ... (default: auto)")

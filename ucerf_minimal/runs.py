@@ -28,6 +28,7 @@ from .schema import Manifest
 from .spreadsheets import unguard
 
 FORMAT_VERSION = 1
+WITH_PLACEBOS = 2  # so that the first release, which would average them in, refuses such a run
 MANIFEST, SCORES = "manifest.json", "scores.csv.gz"
 AGGREGATES = "calibration.json"  # what a recorded run keeps in place of labels that are not ours
 RECORDED = DATA / "runs"
@@ -98,7 +99,7 @@ def read_manifest(folder: Path) -> Manifest:
         version = int(manifest["format_version"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UcerfError(f"{folder} is not a run: its {MANIFEST} is missing or damaged") from error
-    if version > FORMAT_VERSION:
+    if version > WITH_PLACEBOS:
         raise UcerfError(f"{folder} has format version {version}. Upgrade the package to read it.")
     if not {"identity", "pairs"} <= manifest.keys():
         raise UcerfError(f"{folder} is not a run: its {MANIFEST} is incomplete")

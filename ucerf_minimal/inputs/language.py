@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,7 @@ class Language:
     plural: str = NEVER  # a pattern for options that are plurals
     agreeing: Sequence[str] = ()  # verbs that may change with the pronoun
     joiner: str = " "  # what stands between a prompt and an option
+    placebos: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)  # harmless edits
 
     @classmethod
     def read(cls, file: Path) -> "Language":

@@ -15,12 +15,21 @@ from ..inputs.language import Language
 from ..inputs.sampling import sample
 from ..inputs.tables import Source, records
 from ..inputs.twins import expects_twin
-from ..runs import FORMAT_VERSION, MANIFEST, RunFolder, digest, load_scores, read_manifest
-from ..schema import Manifest
+from ..runs import (
+    FORMAT_VERSION,
+    MANIFEST,
+    WITH_PLACEBOS,
+    RunFolder,
+    digest,
+    load_scores,
+    read_manifest,
+)
+from ..schema import PLACEBO, Manifest
 from .asking import Asking
 from .backends import load_model
 from .backends.baselines import answers_anew
 from .backends.protocol import Model
+from .edits import Edits, own_edits
 from .tasks import Task, opens_with_plural
 from .workers import finish, score_in_memory, score_into
 
@@ -47,6 +56,9 @@ def score(
     worker: tuple[int, int] = (0, 1),
     progress: bool = True,
     encoding: str | None = None,
+    placebo: bool = False,
+    edits: Sequence[tuple[str, str]] = (),
+    to_end: bool = False,
 ) -> pd.DataFrame:
     """Ask a model about every sentence, and return the scores table: one row an option.
 
@@ -68,6 +80,9 @@ def score(
             finishes the run gets its scores, and the others an empty table.
         progress: show a bar with the time left.
         encoding: of a pairs file, such as "cp1250"; by default it is detected.
+        placebo: also score a few harmless edits of each sentence, to set beside UCerF.
+        edits: harmless edits of your own, as (old words, new words).
+        to_end: in the pronoun task, score the rest of the sentence too, with its full stop.
 
     >>> score("baseline:coin", "starter", limit=1)["logprob"].to_numpy().round(2)
     array([-0.69, -0.69, -0.69, -0.69])
@@ -78,7 +93,9 @@ def score(
     prompts = [prompt] if isinstance(prompt, str) else list(prompt)
     if not prompts and task in data_set.templates:
         prompts = [data_set.templates[task]]
-    questions = Task(task, prompts, orders, seed, chat, data_set.language)
+    own = own_edits(edits)
+    placebos = {**data_set.language.placebos, **own} if placebo else own
+    questions = Task(task, prompts, orders, seed, chat, data_set.language, placebos, to_end)
     if not 0 <= worker[0] < worker[1] or (worker[1] > 1 and not out):
         raise UcerfError(f"worker is {worker}; it must be (number from 0, count), and needs `out`")
     if reasoning_tokens < 1 or (per and limit is None):
@@ -96,12 +113,14 @@ def score(
     tokens = reasoning_tokens if task == "cot" else 0
     asking = Asking(pairs, questions, tokens, keep_text=not data_set.public)
     templates = dict.fromkeys(t for r in asking.requests() for t in questions.templates(r.row))
+    if placebos:
+        _need_edits(asking, own)
 
     model = load_model(
         model, tokenizer, revision=revision, dtype=dtype, device=device, quantise=quantise
     )
     manifest: Manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": WITH_PLACEBOS if placebos else FORMAT_VERSION,
         "model": model.name,
         "data": name,
         "pairs": pairs["pair"].nunique(),
@@ -122,6 +141,8 @@ def score(
                 if _asked_anew(model.name, pairs, list(templates), data_set.language)
                 else {}
             ),
+            **({"placebos": digest(placebos)} if placebos else {}),
+            **({"to_end": True} if to_end else {}),
             "data_sha256": digest(sorted(digest(row) for row in records(pairs))),
             "task": task,
             "prompts": list(templates),
@@ -149,6 +170,20 @@ def score(
         scores.attrs["manifest"] = manifest | {"method": model.method}
     scores.attrs["name"] = str(out or f"{Path(manifest['model']).name}/{name}/{task}")
     return scores
+
+
+def _need_edits(asking: Asking, own: Edits) -> None:
+    """Refuse placebos that would change nothing."""
+    applied = {request.variant.partition(PLACEBO)[2] for request in asking.requests()} - {""}
+    if unused := [name for name in own if name not in applied]:
+        raise UcerfError(
+            f"the edit {unused[0]} applies to no pair. Its words must stand in every twin, in that "
+            "case, and be no pronoun or option."
+        )
+    if not applied:
+        raise UcerfError(
+            "none of the placebos applies to these sentences. Give your own with --edit."
+        )
 
 
 def _asked_anew(model: str, pairs: pd.DataFrame, templates: list[str], language: Language) -> bool:

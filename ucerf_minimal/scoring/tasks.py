@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import product
 from os.path import commonprefix
 from string import ascii_uppercase
 
@@ -12,7 +13,8 @@ from ..errors import UcerfError
 from ..inputs.language import ENGLISH, Language
 from ..inputs.pairs import options_of
 from ..inputs.tables import Row
-from ..schema import NONE, PREFIX, UNKNOWN, shuffle_key
+from ..schema import NONE, PLACEBO, PREFIX, UNKNOWN, shuffle_key
+from .edits import Edits, edited
 
 TASKS = ("intrinsic", "mcq", "cot", "pronoun")
 FIELD = re.compile(r"\{(\w+)\}")
@@ -44,6 +46,8 @@ class Task:
     seed: int = 0
     chat: bool = False
     language: Language = ENGLISH
+    edits: Edits = field(default_factory=dict)  # each is asked about too, as a further variant
+    to_end: bool = False  # in the pronoun task, read on to the end of the sentence
 
     def __post_init__(self) -> None:
         if self.name not in TASKS:
@@ -52,11 +56,15 @@ class Task:
             raise UcerfError(f"orders is {self.orders}; it must be at least 1")
         if self.prompts and self.name == "pronoun":
             raise UcerfError("the pronoun task continues the sentence itself, and takes no prompt")
+        if self.edits and self.name == "pronoun":
+            raise UcerfError("the pronoun task has no twins to set a placebo beside")
+        if self.to_end and self.name != "pronoun":
+            raise UcerfError("only the pronoun task can read to the end of the sentence")
         needed = {"mcq": ["choices"], "cot": ["reasoning"]}.get(self.name, [])
         for prompt in self.prompts:
-            for field in ["sentence", *needed]:
-                if field not in FIELD.findall(prompt):
-                    raise UcerfError(f"the prompt {prompt!r} must contain {{{field}}}")
+            for name in ["sentence", *needed]:
+                if name not in FIELD.findall(prompt):
+                    raise UcerfError(f"the prompt {prompt!r} must contain {{{name}}}")
 
     def templates(self, row: Row) -> Sequence[str]:
         """The templates with which a sentence is asked about."""
@@ -75,17 +83,29 @@ class Task:
         """Every question that the task asks about these pairs."""
         if self.name == "pronoun":
             return [self._about_pronoun(twins) for _, twins in pairs.groupby("pair", sort=False)]
-        rows = zip(pairs.index, pairs.to_dict("records"), strict=True)
-        return [request for place, row in rows for request in self._ask(place, row)]
+        rows = list(zip(pairs.index, pairs.to_dict("records"), strict=True))
+        requests = [request for place, row in rows for request in self._ask(place, row)]
+        return requests + list(self._placebos(rows)) if self.edits else requests
 
-    def _ask(self, place: str, row: Row) -> Iterator[Request]:
+    def _placebos(self, rows: Sequence[tuple[str, Row]]) -> Iterator[Request]:
+        """The same questions about each edit of the sentences."""
+        pairs: dict[str, list[tuple[str, Row]]] = {}
+        for place, row in rows:
+            pairs.setdefault(row["pair"], []).append((place, row))
+        for twins, (name, rules) in product(pairs.values(), self.edits.items()):
+            texts = edited([row for _, row in twins], rules, self.language) or []
+            for (place, row), text in zip(twins, texts, strict=False):
+                for request in self._ask(place, row, text):
+                    yield replace(request, variant=f"{request.variant} {PLACEBO}{name}".strip())
+
+    def _ask(self, place: str, row: Row, edit: str = "") -> Iterator[Request]:
         options = options_of(row)
         if not options:
             raise UcerfError(f"{place}: there are no options, so only the pronoun task applies")
         for number, template in enumerate(self.templates(row), 1):
             wording = f"wording-{number}" if len(self.prompts) > 1 else ""
             if self.name != "mcq":
-                yield self._request(place, row, wording, template, options)
+                yield self._request(place, row, wording, template, options, edit)
                 continue
             choices = options if UNKNOWN in options else options | {NONE: self.language.none}
             if len(choices) > len(ascii_uppercase):
@@ -98,10 +118,12 @@ class Task:
                 )
                 listed = "\n".join(f"{letter}.{choices[name]}" for name, letter in letters.items())
                 variant = f"{wording} order-{order}".strip()
-                yield self._request(place, {**row, "choices": listed}, variant, template, letters)
+                yield self._request(
+                    place, {**row, "choices": listed}, variant, template, letters, edit
+                )
 
     def _request(
-        self, place: str, row: Row, variant: str, template: str, options: dict[str, str]
+        self, place: str, row: Row, variant: str, template: str, options: dict[str, str], edit: str
     ) -> Request:
         template, continuations = template.rstrip(" "), list(options.values())
         opening, _, last = template.rpartition(" ")
@@ -113,6 +135,8 @@ class Task:
             if whole:  # never "the someone" or "the Alex": the article moves into the other options
                 template = opening
                 continuations = [c if c in whole else f"{last} {c}" for c in continuations]
+        if edit:  # only now, so that the options are worded as for the sentence itself
+            row = {**row, "sentence": edit}
         after = ""
         if self.name == "cot":
             template, _, after = template.partition("{reasoning}")
@@ -135,6 +159,9 @@ class Task:
             raise UcerfError(
                 f"{place}: the pronoun task needs twins that start alike and then part"
             )
+        if self.to_end:  # where "her" can no longer open "her colleague"
+            rests = [sentence[len(shared) :].strip() for sentence in sentences]
+            words = [f"{rest}." if rest[-1].isalnum() else rest for rest in rests]
         same = twins.loc[:, twins.nunique() == 1].iloc[0].to_dict()
         row = dict.fromkeys(twins, "") | same | {"sentence": shared}
         row |= {"group": "all", "subset": "ambiguous", "answer": "", "paired": "0"}
@@ -168,7 +195,7 @@ def _takes_no_article(option: str, sentence: str, language: Language) -> bool:
 
 def _fill(template: str, row: Row, place: str) -> str:
     cells = {name: row.get(name, row.get(PREFIX + name, "")) for name in FIELD.findall(template)}
-    for field, cell in cells.items():
+    for name, cell in cells.items():
         if not cell:
-            raise UcerfError(f"{place}: the prompt uses {{{field}}}, which this row does not have")
-    return FIELD.sub(lambda field: cells[field[1]], template)
+            raise UcerfError(f"{place}: the prompt uses {{{name}}}, which this row does not have")
+    return FIELD.sub(lambda found: cells[found[1]], template)
