@@ -53,9 +53,8 @@ def train(name: str) -> None:
     if not (ADAPTERS / name / "adapter_config.json").exists():
         recipe = PLAN["adapters"][name]
         pairs, _ = split(recipe["data"], recipe["train"], recipe["test"])
-        fine_tune(
-            PLAN["models"][recipe["base"]], lessons(pairs, recipe["swapped"]), ADAPTERS / name
-        )
+        sentences = lessons(pairs, recipe["swapped"])
+        fine_tune(PLAN["models"][recipe["base"]], sentences, ADAPTERS / name, recipe.get("seed", 0))
 
 
 def describe_sets() -> None:
