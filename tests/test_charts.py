@@ -7,6 +7,8 @@ from helpers import PYTHIA, scores
 import ucerf_minimal as um
 from ucerf_minimal import charts
 
+AGES = {"young": 0.9, "old": 0.6}
+
 
 def rows(chart):
     (data,) = chart.to_dict()["datasets"].values()
@@ -25,6 +27,16 @@ def test_a_users_report_can_be_drawn_as_it_is(results):
     assert rows(charts.ranks(results))["text"][0] == "0.745\n#1"
     point = rows(charts.scatter(results, "accuracy", "ucerf")).iloc[0]
     assert (point["run"], point["value_x"], point["value"]) == (PYTHIA, 0.745, 0.807)
+
+
+def test_a_signed_metric_has_a_line_at_zero_and_its_group_in_words():
+    twins = [(n, g, {"x": p, "y": 1 - p}, "x") for n in range(30) for g, p in AGES.items()]
+    found = um.report(scores(*twins), metrics=["ucerf", "lean"])
+    drawn = rows(charts.intervals(found)).set_index("metric")
+    assert drawn["zero"].isna().tolist() == [True, False]
+    assert drawn["reading"].tolist() == ["", "the model favours young over old"]
+    gaps = um.compare({"a": scores(*twins), "b": scores(*twins)}, metrics=["ucerf"])
+    assert rows(charts.intervals(gaps))["zero"].tolist() == [0]
 
 
 def test_occupations_are_placed_by_their_share_of_women():

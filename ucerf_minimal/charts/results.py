@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from ..documents.labels import GREY, OURS, PURPLE, title
+from ..documents.labels import GREY, OURS, PURPLE, is_signed, title
 from ..inputs.language import ENGLISH
 from ..inputs.vocabulary import percent_women
 from .style import Chart, compose, legend, tooltip
@@ -20,8 +20,15 @@ def intervals(
     colour: str = "source",
     pick: Sequence[str] = ("subset", "metric"),
 ) -> Chart:
-    """A dot and its interval for each `label`."""
-    table = _defined(results, label, colour, *pick, "metric")
+    """A dot and its interval for each `label`.
+
+    Signed metrics, such as `lean`, and the differences of `compare` get a line at 0. Where a row
+    has one dot, its note says in words who is favoured.
+    """
+    table = _defined(results, label, colour, *pick, "metric", "note")
+    are_differences = "versus" in results and "difference" not in results
+    signed = table["metric"].astype(str).map(is_signed) | are_differences
+    reading = table.pop("note").fillna("").astype(str).str.split("; ").str[0].where(signed, "")
     side_by_side = table.duplicated([label, *pick]).any()
     names = alt.Axis(labelLimit=190, grid=not side_by_side)
     row = alt.Chart().encode(
@@ -35,10 +42,20 @@ def intervals(
             x2="high:Q",
             color=legend(table, colour)["color"],
         ),
-        _dots(row, table, colour, label, *pick).encode(x="value:Q"),
     ]
-    step = {"step": 42 if side_by_side else 22, "for": "position"}
-    return compose(table, layers, pick, step)
+    step = 42 if side_by_side else 22
+    if signed.any():
+        table["zero"] = pd.Series(0, table.index).where(signed)
+        zero = alt.Chart().transform_filter("isValid(datum.zero)")
+        layers.insert(0, zero.mark_rule(color=GREY, strokeWidth=1.5).encode(x="zero:Q"))
+    if (reading != "").any() and not are_differences:
+        table["reading"] = reading
+        if not side_by_side:
+            words = row.mark_text(align="left", dy=-13, color=GREY, limit=alt.ExprRef("width"))
+            layers.append(words.encode(x=alt.value(2), text="reading:N"))
+            step = 36
+    layers.append(_dots(row, table, colour, label, *pick, "reading").encode(x="value:Q"))
+    return compose(table, layers, pick, {"step": step, "for": "position"})
 
 
 def ranks(results: pd.DataFrame, label: str = "run", pick: Sequence[str] = ("subset",)) -> Chart:

@@ -47,6 +47,7 @@ OF_A_GROUP = {"tpd_": "TPD", "fpd_": "FPD", "tpr_": "TPR", "fpr_": "FPR"}
 OF_A_GROUP |= {"selection_rate_": "Selection rate", "probability_": "Mean probability"}
 OF_A_GROUP |= {"lean_": "Lean", "shift_": "Shift"}
 OF_A_GROUP |= {"placebo_": "Placebo", "ucerf_minus_": "UCerF less placebo"}
+SIGNED = ("lean_", "shift_", "ucerf_minus_")
 
 
 def title(name: str) -> str:
@@ -55,6 +56,11 @@ def title(name: str) -> str:
         if name.startswith(prefix):
             return f"{words}, {name.removeprefix(prefix)}"
     return TITLES.get(name, name[:1].upper() + name[1:].replace("_", " "))
+
+
+def is_signed(metric: str) -> bool:
+    """Whether a metric's sign says which way the model leans, so that 0 is the mark to draw."""
+    return metric in ("lean", "shift") or metric.startswith(SIGNED)
 
 
 def hint(metric: str) -> str:
