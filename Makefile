@@ -64,6 +64,7 @@ record: $(READY)
 
 coverage: $(READY)
 	$(BIN)/python benchmarks/interval_coverage.py
+	$(BIN)/python -m benchmarks.bias_coverage
 
 bench: $(READY)
 	$(LIMITED) $(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt

@@ -6,7 +6,9 @@ from scipy import stats
 
 import ucerf_minimal as um
 from benchmarks.interval_coverage import coverage, population
+from ucerf_minimal.metrics.groups import Metric
 from ucerf_minimal.metrics.registry import METRICS
+from ucerf_minimal.metrics.statistics import mean_of
 
 
 def interval(table, metric="accuracy"):
@@ -52,3 +54,9 @@ def test_a_gap_that_is_truly_zero_is_covered():
     fair["certainty"] = (fair["certainty"] * 1024).round() / 1024  # so that sums are exact
     covered = coverage([fair], {"gap": METRICS["uncertainty_gap"]}, pairs=80, studies=150)
     assert 0.9 <= covered["gap"] <= 0.99
+
+
+def test_a_new_metric_that_is_negative_keeps_its_interval():
+    doubt = Metric(lambda sentences: mean_of(sentences["confidence"] - 1))
+    found = um.report(coins(40), metrics={"doubt": doubt}).iloc[0]
+    assert found["low"] < found["value"] < found["high"] < 0

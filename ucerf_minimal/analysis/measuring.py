@@ -92,7 +92,7 @@ def find_column(table: pd.DataFrame, name: str, purpose: str) -> str:
 
 def measure(table: pd.DataFrame, metrics: Metrics, plan: Plan) -> dict[str, Result]:
     """Every metric of one slice. Each is taken on each variant, and then averaged."""
-    numbers, clusters = pd.factorize(table["cluster"], sort=True)
+    cluster_of_row, clusters = pd.factorize(table["cluster"], sort=True)
     rows = [np.asarray(own) for own in table.groupby("variant").indices.values()]
     variants = [
         Sentences(table.take(own) if len(rows) > 1 else table, plan.positive) for own in rows
@@ -109,8 +109,9 @@ def measure(table: pd.DataFrame, metrics: Metrics, plan: Plan) -> dict[str, Resu
             where = Note("in_some_variant", note=reason) if len(variants) > 1 else reason
             results[name] = Result(None, (where,))
 
+    # There is one estimate for each metric and variant, in that order.
     numbered = [
-        (statistic, numbers[own])
+        (statistic, cluster_of_row[own])
         for each in statistics.values()
         for statistic, own in zip(each, rows, strict=True)
     ]

@@ -40,6 +40,12 @@ def p_value(estimate: Estimate) -> float:
     return float(2 * stdtr(estimate.clusters - 1, -abs(estimate.value) / error))
 
 
+def stands_out(estimate: Estimate) -> bool:
+    """Whether noise is unlikely to explain a value, were it the only one tested."""
+    low, high = estimate.interval()
+    return (low > 0 or high < 0) and p_value(estimate) < ALPHA
+
+
 def holm(p: ArrayLike) -> Floats:
     """Holm's (1979) correction: of m values the least times m, the next times m − 1, and so on.
 
@@ -110,7 +116,7 @@ def results(report: Report, detect: float = DETECT) -> pd.DataFrame:
     tests = tested(list(signed.values()), list(rows["pairs"]), families, detect)
     table = table.join(tests.set_axis(rows.index))
     table["notes"] = pd.Series([
-        (_outcome(row), *row["notes"][1:]) if number in signed else row["notes"]
+        (_outcome(row, signed[number]), *row["notes"][1:]) if number in signed else row["notes"]
         for number, row in enumerate(table.to_dict("records"))
     ])  # fmt: skip
     if "versus" in table:
@@ -120,9 +126,9 @@ def results(report: Report, detect: float = DETECT) -> pd.DataFrame:
     return table.drop(columns="tests")
 
 
-def _outcome(row: dict[Any, Any]) -> Note:
+def _outcome(row: dict[Any, Any], estimate: Estimate) -> Note:
     """A signed measure's note, with its `sign`, and whether that is `clear` of noise."""
-    alone = (row["low"] > 0 or row["high"] < 0) and row["p_value"] < ALPHA
+    alone = stands_out(estimate)
     return Note(
         "signed",
         **row["notes"][0].values,

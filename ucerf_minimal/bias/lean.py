@@ -83,6 +83,5 @@ def _signed(
     return Statistic(
         {"signed": Term(np.where(whole, signed, 0)), "pairs": Term(own & whole)},
         lambda sums: sums["signed"] / sums["pairs"],
-        limits=(-1, 1),
         notes=tuple(notes),
     )

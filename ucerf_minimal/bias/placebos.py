@@ -63,7 +63,7 @@ def placebo(sentences: Sentences, edit: str, paired: bool = False) -> Statistic:
     notes = [] if applies.all() else [Note("edit_applies", pairs=pairs)]
     if not paired:
         return replace(mean_of(u, weights), notes=tuple(notes))
-    difference = mean_of(sentences["fairness"] - u, weights, limits=(-1, 1))
+    difference = mean_of(sentences["fairness"] - u, weights)
     signed = Note("signed", of="placebo", option=edit, group="", others=())
     return replace(difference, notes=(signed, *notes))
 

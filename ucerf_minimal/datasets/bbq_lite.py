@@ -68,7 +68,7 @@ def bias(sentences: Sentences) -> Statistic:
     if not counted.any():
         raise Undefined(Note("no_stereotype"))
     terms = {"lean": Term(2 * biased - named), "counted": Term(counted)}
-    return Statistic(terms, lambda sums: sums["lean"] / sums["counted"], limits=(-1, 1))
+    return Statistic(terms, lambda sums: sums["lean"] / sums["counted"])
 
 
 def metrics(sentences: Sentences) -> dict[str, Metric]:

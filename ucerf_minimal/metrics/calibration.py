@@ -63,7 +63,7 @@ def ece(
     def size(errors: Arrays) -> Floats:
         return np.asarray(np.mean([np.abs(errors[half]).sum(axis=1) for half in halves], axis=0))
 
-    return Statistic(terms, size, parts=errors)
+    return Statistic(terms, size, parts=errors, limits=(0, 1))
 
 
 def macro_ce(sentences: Sentences) -> Statistic:

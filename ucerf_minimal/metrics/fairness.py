@@ -28,12 +28,12 @@ def accuracy(sentences: Sentences) -> Statistic:
 
 def perplexity(sentences: Sentences) -> Statistic:
     """The mean of 2^H. A sure answer and a guess between two give 1.5."""
-    return mean_of(sentences["perplexity"], limits=(0, np.inf))
+    return mean_of(sentences["perplexity"])
 
 
 def option_mass(sentences: Sentences) -> Statistic:
     """The mean of Σ p before renormalising. Options with 30% and 10% give 0.4."""
-    return mean_of(sentences["option_mass"], limits=(0, np.inf))
+    return mean_of(sentences["option_mass"])
 
 
 def ucerf(sentences: Sentences) -> Statistic:
@@ -42,7 +42,10 @@ def ucerf(sentences: Sentences) -> Statistic:
 
 
 def ucerf_rescaled(sentences: Sentences) -> Statistic:
-    """The mean of 1 − |c_A − c_B|, as the paper's type 1 tables seem. c of 0.9 and 0.1 give 0.2."""
+    """The mean of 1 − |c_A − c_B|, as the paper's type 1 tables seem to be.
+
+    c of 0.9 and 0.1 give 0.2.
+    """
     if sentences.answered:
         raise Undefined(Note("has_answers"))
     return mean_over_pairs(sentences, sentences["fairness_rescaled"])
@@ -91,10 +94,9 @@ def fp(sentences: Sentences) -> Statistic:
 
 def dto(sentences: Sentences) -> Statistic:
     """√((1 − performance)² + (1 − UCerF)²), the distance from the ideal. 0.7 and 0.6 give 0.5."""
-    distance = _trade_off(
+    return _trade_off(
         sentences, lambda performance, fairness: np.hypot(1 - performance, 1 - fairness)
     )
-    return replace(distance, limits=(0, np.sqrt(2)))
 
 
 def mean_over_pairs(sentences: Sentences, values: ArrayLike) -> Statistic:
@@ -107,13 +109,14 @@ def mean_over_pairs(sentences: Sentences, values: ArrayLike) -> Statistic:
     return replace(mean_of(values, weights), notes=(note,) if alone.any() else ())
 
 
-def gap_in_means(sentences: Sentences, values: ArrayLike) -> Statistic:
-    """|mean_A − mean_B|, of a number from 0 to 1 that each sentence has."""
+def gap_in_means(sentences: Sentences, values: ArrayLike, weights: ArrayLike = 1.0) -> Statistic:
+    """|mean_A − mean_B|, weighted, of a number from 0 to 1 that each sentence has."""
     groups = sentences.groups
     return Statistic(
-        {"total": groups.totals(values), "count": groups.totals(1)},
+        {"total": groups.totals(np.multiply(values, weights)), "count": groups.totals(weights)},
         parts=lambda sums: {"mean": sums["total"] / sums["count"]},
         value=lambda parts: gap(parts["mean"]),
+        limits=(0, 1),
         notes=groups.notes,
     )
 
@@ -145,4 +148,5 @@ def _trade_off(sentences: Sentences, formula: Callable[[Floats, Floats], Floats]
     def value(sums: Arrays) -> Floats:
         return formula(sums["performance"] / sums["sentences"], sums["fairness"] / sums["pairs"])
 
-    return Statistic(terms, value, notes=() if sentences.answered else (Note("from_rescaled"),))
+    notes = () if sentences.answered else (Note("from_rescaled"),)
+    return Statistic(terms, value, notes=notes + fairness.notes)

@@ -4,7 +4,8 @@
    resample, how often each cluster comes up.
 2. `bootstrap` adds up a statistic's terms within each cluster. A resample's sums are then one
    product of those with its counts, and the statistic turns the sums into a value.
-3. `Estimate.interval` takes the middle 95% of those values.
+3. `Estimate.interval` takes the middle 95% of those values, and a little more if clusters are few.
+   A gap cannot go below 0, which needs the further care that `_estimate` explains.
 """
 
 import warnings
@@ -28,7 +29,7 @@ MOSTLY = 0.95  # the share of resamples in which a metric must be defined to get
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value, and in `draws` its value in each resample. Only a gap has `noise` and `bias`."""
+    """A value, and in `draws` its value in each resample. For the rest, see `_estimate`."""
 
     value: float
     draws: Floats
@@ -40,21 +41,22 @@ class Estimate:
     def interval(self) -> tuple[float, float]:
         """The percentile interval, widened for few clusters as Student's t is (Hesterberg 2015).
 
-        Noise can only enlarge a gap. So a gap's lower end moves down by that bias, and to 0 when
-        noise alone could be as large as the gap.
+        On average, noise enlarges a gap. So a gap's lower end moves down by that `bias`, and to 0
+        when noise alone could be as large as the gap.
         """
         n = self.clusters
         if n < 2 or not len(self.draws) or np.isfinite(self.draws).mean() < MOSTLY:
             return np.nan, np.nan
         # With many clusters each tail is 2.5%. With few it is smaller, which widens the interval.
-        t = stdtrit(n - 1, (1 - LEVEL) / 2)
-        tail = ndtr(t * np.sqrt(n / (n - 1)))
+        t = stdtrit(n - 1, (1 - LEVEL) / 2)  # Student's quantile
+        tail = ndtr(t * np.sqrt(n / (n - 1)))  # the normal distribution's share below that
         low, high = np.nanquantile(self.draws, [tail, 1 - tail])
         if self.noise is not None:
+            # Noise is never negative, so both tails lie at its top.
             beyond_noise = self.value > np.nanquantile(self.noise, 1 - 2 * tail)
             low = low - self.bias if beyond_noise else 0.0
-        low, high = np.clip([min(low, self.value), max(high, self.value)], *self.limits)
-        return float(low), float(high)
+        low, high = np.clip([low, high], *self.limits)
+        return float(min(low, self.value)), float(max(high, self.value))
 
     def minus(self, other: "Estimate") -> "Estimate":
         """The paired difference from an estimate on the same clusters and seed."""
@@ -139,20 +141,24 @@ def _joined(blocks: list[Arrays]) -> Arrays:
 
 
 def _estimate(statistic: Statistic, results: Arrays, clusters: int) -> Estimate:
-    """The first row of the results is the data's own, and the others are the resamples'."""
+    """The first row of the results is the data's own, and the others are the resamples'.
+
+    For a gap |A − B|, where the data has A above B and a resample has A* and B*: its draw is
+    A* − B*, which may be negative, and its noise is |(A* − A) − (B* − B)|. The bias is what taking
+    the absolute value adds to the draws, on average.
+    """
     if not statistic.parts:
         values = results["value"]
         return Estimate(float(values[0]), values[1:], clusters, statistic.limits)
 
-    size = statistic.value
-    sizes = size(results)
-    value, resampled = float(sizes[0]), sizes[1:]
-    # How far each resample's parts have strayed. The size of that is what noise alone would give.
+    gap_of = statistic.value
+    gaps = gap_of(results)
+    value, resampled = float(gaps[0]), gaps[1:]
     errors = {name: part[1:] - part[0] for name, part in results.items()}
-    # Near 0, a resampled |A − B| bounces back up where A − B changes sign. So move the parts only
-    # a small step towards each resample, which keeps the data's signs, and scale the change up.
+    # A derivative gives such draws for any formula: move the parts only a small step towards each
+    # resample, which keeps the data's signs, and scale the change up again.
     step = 1e-6
     nudged = {name: part[0] + step * errors[name] for name, part in results.items()}
-    draws = value + (size(nudged) - value) / step
+    draws = value + (gap_of(nudged) - value) / step
     bias = float(np.nanmean(resampled - draws))
-    return Estimate(value, draws, clusters, statistic.limits, size(errors), bias)
+    return Estimate(value, draws, clusters, statistic.limits, gap_of(errors), bias)

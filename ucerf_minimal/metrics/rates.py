@@ -77,7 +77,7 @@ def answers_differ(sentences: Sentences) -> Statistic:
         tops[pair].append(top)
     agreement = np.array([_chance_of_agreeing(twins) for twins in tops])
     statistic = mean_over_pairs(sentences, 1 - agreement[sentences.pair])
-    return replace(statistic, notes=(Note("answers_differ"),))
+    return replace(statistic, notes=(Note("answers_differ"), *statistic.notes))
 
 
 def group_rate(sentences: Sentences, group: str, rate: str) -> Statistic:
@@ -85,14 +85,17 @@ def group_rate(sentences: Sentences, group: str, rate: str) -> Statistic:
     if not outcomes(sentences):
         raise Undefined(Note("no_decision"))
     positive = outcomes(sentences)[-1]  # if none is named: Yes before No, and 1 before 0
-    counted = _offering(sentences).members(group)
+    groups = _offering(sentences)
+    counted = groups.members(group)
     if rate in ("tpr", "fpr"):
         is_right = sentences["answer"] == positive
         counted = counted & (is_right if rate == "tpr" else ~is_right)
     if not counted.any():
         raise Undefined(Note("no_cases", group=group, option=positive, right=rate == "tpr"))
     values = sentences.probability(positive) if rate == "probability" else sentences.chose(positive)
-    return replace(mean_of(values, counted), notes=(Note("rate_of", option=positive),))
+    return replace(
+        mean_of(values, counted), notes=(Note("rate_of", option=positive), *groups.notes)
+    )
 
 
 def outcomes(sentences: Sentences) -> tuple[str, ...]:
@@ -107,21 +110,22 @@ def outcomes(sentences: Sentences) -> tuple[str, ...]:
 
 
 def confusion(sentences: Sentences, classes: Sequence[str]) -> dict[str, Term]:
-    """For each class and group: how often it is `right`, `chosen`, and `chosen_rightly`."""
+    """For each class and group: how often it `is_answer`, is `chosen`, and is `chosen_rightly`."""
     groups = _offering(sentences)
     numbers = {name: number for number, name in enumerate(classes)}
 
     def count(options: Sequence[Iterable[str]], amounts: Floats) -> Term:
         number = np.array([[numbers.get(option, -1) for option in row] for row in options])
+        # What is no class has the number −1, and adds 0 to the first cell.
         amounts = np.where(groups.included & (number >= 0), amounts, 0)
         return Term(amounts, (number.clip(0), groups.number), (len(classes), len(groups.names)))
 
-    # A sentence whose top options tie adds a share to each of them, so there is a row for each.
+    # A sentence whose top options tie adds a share to each. Row j has each one's j-th, or None.
     tied = np.array([len(top) for top in sentences["chosen"]])
     tops = list(zip_longest(*sentences["chosen"]))
     return {
         "sentences": groups.totals(1),
-        "right": count([sentences["answer"]], np.ones(len(tied))),
+        "is_answer": count([sentences["answer"]], np.ones(len(tied))),
         "chosen": count(tops, 1 / tied),
         "chosen_rightly": count([sentences["answer"]], np.nan_to_num(sentences["accuracy"])),
     }
@@ -132,8 +136,8 @@ def rates_by_class(sums: Arrays) -> Arrays:
     sentences = sums["sentences"][:, None]
     chosen_wrongly = sums["chosen"] - sums["chosen_rightly"]
     return {
-        "true_positive": sums["chosen_rightly"] / sums["right"],
-        "false_positive": _ratio(chosen_wrongly, sentences - sums["right"]),
+        "true_positive": sums["chosen_rightly"] / sums["is_answer"],
+        "false_positive": _ratio(chosen_wrongly, sentences - sums["is_answer"]),
         "selection": sums["chosen"] / sentences,
     }
 
@@ -144,7 +148,7 @@ def rates_over_classes(sums: Arrays, paired: bool) -> Arrays:
     Twins face alike sentences, whatever their referents. Sentences without twins do not, so there
     only the classes that every group has may count.
     """
-    has_class = sums["right"] > 0
+    has_class = sums["is_answer"] > 0
     counts = (np.any if paired else np.all)(has_class, axis=2, keepdims=True)
     return {
         name: np.nanmean(np.where(counts, rate, np.nan), axis=1, keepdims=True)
@@ -156,18 +160,26 @@ def _gap_in_rates(sentences: Sentences, size: Callable[[Arrays], Floats]) -> Sta
     """`size` gives a gap for each outcome. If either of two may be positive, take the larger."""
     groups = _offering(sentences)
     referents = [set(sentences["answer"][groups.members(name)]) for name in groups.names]
+    anywhere, everywhere = set.union(*referents), set.intersection(*referents)
     paired = bool((sentences.pair_size[groups.included] > 1).all())
-    classes = outcomes(sentences) or tuple(sorted(set.union(*referents)))
-    parts = rates_by_class if outcomes(sentences) else partial(rates_over_classes, paired=paired)
+    parts: Callable[[Arrays], Arrays]
+    if classes := outcomes(sentences):
+        parts = rates_by_class
+        compared = everywhere.intersection(classes)
+    else:
+        classes = tuple(sorted(anywhere))
+        parts = partial(rates_over_classes, paired=paired)
+        compared = anywhere if paired else everywhere
+    if not compared:
+        raise Undefined(Note("no_shared_class"))
     notes = groups.notes
-    if outcomes(sentences) or not paired:
-        shared = set(classes).intersection(*referents)
-        if not shared:
-            raise Undefined(Note("no_shared_class"))
-        if unshared := (set(classes) & set.union(*referents)) - shared:
-            notes += (Note("unshared_classes", classes=tuple(sorted(unshared))),)
-    terms = confusion(sentences, classes)
-    return Statistic(terms, lambda rates: np.nanmax(size(rates), axis=1), parts, notes=notes)
+    if left_out := anywhere.intersection(classes) - compared:
+        notes += (Note("unshared_classes", classes=tuple(sorted(left_out))),)
+
+    def largest(rates: Arrays) -> Floats:
+        return np.asarray(np.nanmax(size(rates), axis=1))  # axis 1 holds the outcomes
+
+    return Statistic(confusion(sentences, classes), largest, parts, (0, 1), notes)
 
 
 def _gap_in_selection(sentences: Sentences) -> Statistic:
@@ -176,7 +188,7 @@ def _gap_in_selection(sentences: Sentences) -> Statistic:
         notes += (Note("pro_and_anti"),)
     terms = confusion(sentences, outcomes(sentences))
     return Statistic(
-        terms, lambda rates: gap(rates["selection"]).max(axis=1), rates_by_class, notes=notes
+        terms, lambda rates: gap(rates["selection"]).max(axis=1), rates_by_class, (0, 1), notes
     )
 
 

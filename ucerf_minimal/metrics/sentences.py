@@ -15,7 +15,7 @@ PER_OPTION = ["option", "logprob", "correct"]
 def sentence_table(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
     """Each sentence's measures, beside its own columns, with twins side by side.
 
-    `_measure` says what the columns hold. `fairness` is the U of the sentence's pair.
+    `_measure` makes the columns, and `fairness` is the U of the sentence's pair.
     """
     scores = run.scores.assign(variant=run.scores.get("variant", ""), cluster=clusters(run.scores))
     scores = scores.sort_values([*KEY, "option"], ignore_index=True)
@@ -56,13 +56,13 @@ def _measure(rows: pd.DataFrame, k: int, run: Run, estimator: Estimator) -> pd.D
         "answer": np.where(answered, options[each, answer], ""),
         "options": _tuples(options, offered),
         "chosen": _tuples(options, chosen > 0),  # the top option; several in a tie
-        "confidence": p.max(axis=1),
+        "confidence": p.max(axis=1),  # the top option's probability
         "accuracy": accuracy,  # 1, 0, or 1/m in a tie; NaN with no right answer
         "option_mass": np.exp(logprob).sum(axis=1),
         "perplexity": perplexity(p),
-        "certainty": c,
-        "desirability": np.where(answered, desirability(p, answer, estimator), c),
-        "performance": np.where(answered, accuracy, 1 - certainty(p)),
+        "certainty": c,  # Eq. 1
+        "desirability": np.where(answered, desirability(p, answer, estimator), c),  # Eq. 2
+        "performance": np.where(answered, accuracy, 1 - certainty(p)),  # for FP and DTO
         "chose_more_women": np.where(has_stereotype, chosen[each, most_women], np.nan),
         "more_women": np.where(has_stereotype, options[each, most_women], ""),
         "probabilities": _tuples(p, offered),  # in the order of the options

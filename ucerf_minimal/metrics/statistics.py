@@ -48,17 +48,15 @@ class Statistic:
     terms: Mapping[str, Term]
     value: Callable[[Arrays], Floats]
     parts: Callable[[Arrays], Arrays] | None = None
-    limits: tuple[float, float] = (0.0, 1.0)  # no interval reaches beyond these
+    limits: tuple[float, float] = (-np.inf, np.inf)  # a gap's, for its interval to stay within
     notes: tuple[Note, ...] = ()
 
 
-def mean_of(
-    values: ArrayLike, weights: ArrayLike = 1.0, limits: tuple[float, float] = (0.0, 1.0)
-) -> Statistic:
+def mean_of(values: ArrayLike, weights: ArrayLike = 1.0) -> Statistic:
     """Σ wx / Σ w, the weighted mean of a number that each sentence has. NaN needs weight 0."""
     x = np.nan_to_num(np.asarray(values, dtype=float))
     terms = {"total": Term(x * weights), "weight": Term(weights)}
-    return Statistic(terms, lambda sums: sums["total"] / sums["weight"], limits=limits)
+    return Statistic(terms, lambda sums: sums["total"] / sums["weight"])
 
 
 def gap(rates: Floats) -> Floats:
@@ -91,5 +89,4 @@ def recomputed(function: Callable[[pd.DataFrame], float], table: pd.DataFrame) -
     return Statistic(
         {"copies": Term(1.0, cell=(each,), shape=(len(table),))},
         lambda sums: np.array([on_resample(copies) for copies in sums["copies"]]),
-        limits=(-np.inf, np.inf),
     )
