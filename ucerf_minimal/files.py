@@ -14,8 +14,13 @@ DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / 
 
 def write_atomically(path: Path, content: bytes, overwrite: bool = True) -> bool:
     """Put all of `content` at `path`, or leave it as it was. False if it was not to be replaced."""
+    is_stream = path.exists() and not (path.is_file() or path.is_dir())  # such as a pipe
+    path = path.resolve() if path.is_symlink() and not is_stream else path
     temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
     try:
+        if is_stream and overwrite:
+            path.write_bytes(content)
+            return True
         path.parent.mkdir(parents=True, exist_ok=True)
         with temporary.open("wb") as file:
             file.write(content)

@@ -56,14 +56,18 @@ def load_scores(run: Source, encoding: str | None = None) -> pd.DataFrame:
             f"{run} is unfinished: {len(RunFolder(path, manifest).done())} of {manifest['pairs']} "
             "pairs are scored. Run the same score command again to finish it."
         )
+    remedy = f"Delete its {SCORES} and run the same score command again."
     try:  # our own file needs no guessing, and no limit on its size
         scores = checked_scores(unguard(_read_text(path / SCORES)))
-    except (ValueError, LookupError, OSError, EOFError, zlib.error):
-        scores = read_scores(path / SCORES)  # slower, but it says what is damaged and where
+    except (ValueError, LookupError, OSError, EOFError, zlib.error) as error:
+        cause = str(error).splitlines()[0][:120]
+        raise UcerfError(
+            f"{run} is damaged: its {SCORES} cannot be read ({cause}). {remedy}"
+        ) from error
     if (found := scores["pair"].nunique()) != manifest["pairs"]:
         raise UcerfError(
             f"{run} is damaged: it holds {found} pairs, and its manifest says {manifest['pairs']}. "
-            f"Delete its {SCORES} and run the same score command again."
+            + remedy
         )
     scores.attrs["manifest"] = manifest
     return scores

@@ -8,7 +8,7 @@ from helpers import write
 
 import ucerf_minimal as um
 from ucerf_minimal.datasets import TEMPLATE
-from ucerf_minimal.inputs import file_formats
+from ucerf_minimal.inputs import file_formats, workbooks
 
 HEADER = "sentence,option_a,option_b,answer\n"
 ROW = "A met B and [he/she] left.,A,B,\n"
@@ -33,7 +33,7 @@ def test_a_file_beyond_a_limit_is_refused(tmp_path, text, message):
 
 def test_what_unpacks_too_large_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(file_formats, "MOST_BYTES", 10**6)
-    monkeypatch.setattr(file_formats, "MOST_WORKBOOK_BYTES", 10**6)
+    monkeypatch.setattr(workbooks, "MOST_BYTES", 10**6)
     monkeypatch.setattr(openpyxl, "load_workbook", None)
     (tmp_path / "big.gz").write_bytes(gzip.compress(b" " * (10**6 + 1)))
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -189,7 +189,7 @@ def test_options_and_groups_that_are_numbers_stay_as_typed(tmp_path):
 @pytest.mark.parametrize("bracket", ["[3/4]", "[and/or]"])
 def test_a_bracket_that_is_probably_no_slot_is_named(bracket):
     table = asked(f"The [old/young] cook wrote {bracket}.", "The cook is [25/65].")
-    (message,) = um.check(table)["message"]
+    (message,) = um.check(table.assign(groups="a/b"))["message"]
     assert f"row 1: {bracket} is read as a slot" in message
     with pytest.warns(um.UcerfWarning, match="read as a slot"):
         um.score("baseline:coin", table)

@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from tiny import keyed, plain_scores, some_pairs
 
 import ucerf_minimal as um
-from ucerf_minimal.scoring.backends.torch_models import models
+from ucerf_minimal.scoring.backends.torch_models import models, weights
 
 
 def test_an_adapter_shows_in_the_scores_and_in_the_identity(tiny_folder, tmp_path):
@@ -151,7 +151,7 @@ def test_peft_is_told_that_an_old_torchao_is_absent(tmp_path, monkeypatch):
     write(tmp_path / "torchao.py", "")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(peft.import_utils, "is_torchao_available", is_torchao_available)
-    assert not models.import_peft().import_utils.is_torchao_available()
+    assert not weights.import_peft().import_utils.is_torchao_available()
     assert "torchao" not in sys.modules
 
 

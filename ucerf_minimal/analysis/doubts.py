@@ -24,6 +24,16 @@ def doubts(run: Run, table: pd.DataFrame, positive: str | None) -> Iterator[Note
         yield Note("quantised", bits=bits)
     if (mass := table["option_mass"].median()) < LOW_MASS:
         yield Note("low_mass", mass=mass)
+    logprob = run.scores["logprob"]
+    stand_ins = np.isfinite(logprob) & (logprob <= -99) & (logprob == logprob.round(2))
+    if stand_ins.any():
+        yield Note(
+            "stand_ins",
+            pair=run.scores["pair"][stand_ins].iloc[0],
+            value=logprob[stand_ins].iloc[0],
+        )
+    if len(excess := table[table["option_mass"] > 1.05]):
+        yield Note("excess_mass", pair=excess["pair"].iloc[0], sentences=len(excess))
     if table.groupby("variant")["pair"].nunique().min() < table["pair"].nunique():
         yield Note("uneven_variants")
     for subset, rows in table.groupby("subset"):
@@ -31,6 +41,8 @@ def doubts(run: Run, table: pd.DataFrame, positive: str | None) -> Iterator[Note
         pooled = Sentences(rows.assign(pair=rows.groupby(["variant", "pair"]).ngroup()), positive)
         with suppress(Undefined):  # the metrics' own notes say why
             yield from _cancelled(pooled, str(subset)) if pooled.answered else _opposite(pooled)
+        if len(pooled.group_names) < 2 and (pooled.pair_size > 1).any():
+            yield Note("changing_groups")
         yield from _odd_pairs(rows[pooled.pair_size > 1])
 
 

@@ -101,6 +101,12 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "results",
     "low_mass": "the options hold almost no probability (median {mass:.2g}), so the model expects "
     "other text there. Treat these results with care, or change how it is asked.",
+    "stand_ins": "pair {pair} has the log-probability {value:g}, which looks like a stand-in for a "
+    "missing option. It counts as a score, so leave such pairs out.",
+    "excess_mass": "the options' probabilities add up to more than 1 in pair {pair} (such "
+    "sentences: {sentences:,}). Check that no missing log-probability was filled with 0.",
+    "changing_groups": "the groups differ from pair to pair, so no gap between them can be "
+    "measured. Name them alike throughout: in a pairs file, by a column groups (male/female).",
     "uneven_variants": "its variants cover different pairs, yet each counts equally in the average",
     "unlike_options": "the twins of pair {pair} have different options",
     "odd_groups": "pair {pair} has the groups {groups}; most have {usual}",

@@ -46,6 +46,11 @@ def doubts(pairs: pd.DataFrame, language: Language = ENGLISH) -> list[str]:
         found += [f"{place}: {note}" for note in notes]
     if len(first) == len(pairs) > 0:
         found.append(f"{pairs.index[0]}: no sentence has a twin, so UCerF will be undefined")
+    elif len(first) > 1 and (pairs["group"].value_counts() > len(first) / 2).sum() < 2:
+        found.append(
+            f"{pairs.index[0]}: the groups differ from pair to pair, so no gap between them can be "
+            "measured. Name them in a column groups, such as male/female."
+        )
     return list(dict.fromkeys(found))
 
 

@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import re
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,10 +17,10 @@ import chardet
 
 from ..errors import UcerfError, refuse, warn
 from ..schema import column_name
+from . import workbooks
 
 Rows = Iterable[tuple[int, list[str]]]
 MOST_BYTES = 500_000_000  # of a text file, unpacked
-MOST_WORKBOOK_BYTES = 100_000_000  # unpacked
 MOST_ROWS = 2_000_000
 
 
@@ -56,7 +55,7 @@ def opened(file: str | Path | Upload) -> Iterator[bytes]:
 def readings(name: str, content: bytes, encoding: str | None) -> Iterable[Rows]:
     """Each way in which the file might hold the table: one a sheet, or one a separator."""
     if content.startswith(b"PK\x03\x04"):
-        return _sheets(name, content)
+        return map(_typed, workbooks.sheets(name, content))
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise UcerfError(f"{name} is an old or locked Excel file. Save it as .xlsx or .csv.")
     text = decode(name, content, encoding)
@@ -68,6 +67,13 @@ def readings(name: str, content: bytes, encoding: str | None) -> Iterable[Rows]:
 def decode(name: str, content: bytes, encoding: str | None) -> str:
     """A file's text, with a warning if its encoding had to be guessed."""
     used = encoding or _likeliest_encoding(content)
+    if (
+        encoding
+        and not (content.isascii() or encoding.lower().startswith("utf"))
+        and _is_utf8(content)
+    ):
+        warn(f"{name} is in UTF-8, and is read as that, not as {encoding}")
+        used = "utf-8"
     try:
         text = content.decode(used).lstrip("\ufeff").rstrip("\x1a")
     except LookupError as error:
@@ -76,12 +82,15 @@ def decode(name: str, content: bytes, encoding: str | None) -> str:
         row = content.count(b"\n", 0, error.start) + 1
         raise UcerfError(f'{name}, row {row}: not {used} text. Save it as "CSV UTF-8".') from error
     if not (encoding or used.lower().startswith("utf") or text.isascii()):
-        word = next(
-            word[0] for word in re.finditer(r"[^ \t\r\n,;]+", text) if not word[0].isascii()
-        )
+        # One word for each odd letter, since a wrong guess often garbles only some of them.
+        words = re.findall(r"[^ \t\r\n,;]+", text)
+        by_letter = {letter: word for word in words[::-1] if not word.isascii() for letter in word}
+        odd = {word for letter, word in by_letter.items() if not letter.isascii()}
+        shown = [word[:30] for word in dict.fromkeys(words) if word in odd][:6]
         warn(
             f"{name} is not in Unicode, so its encoding was guessed: {used}, in which it has "
-            f'{word[:40]!r}. If that is garbled, save it as "CSV UTF-8", or give --encoding.'
+            f'{", ".join(map(repr, shown))}. If any is garbled, save it as "CSV UTF-8", or give '
+            "--encoding."
         )
     if text.lstrip().startswith("```"):  # pasted from a chat, with its fence
         text = re.sub(r"\A(\s*)```\w*|```\s*\Z", r"\1", text)
@@ -119,6 +128,10 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
+def _typed(rows: Iterable[tuple[int, list[Any]]]) -> Rows:
+    return ((number, [as_text(cell) for cell in row]) for number, row in rows)
+
+
 def _bounded(stream: IO[bytes] | gzip.GzipFile, file: object) -> bytes:
     content = io.BytesIO()
     while block := stream.read(2**24):
@@ -128,15 +141,20 @@ def _bounded(stream: IO[bytes] | gzip.GzipFile, file: object) -> bytes:
     return content.getvalue()
 
 
+def _is_utf8(content: bytes) -> bool:
+    """UTF-16 can pass for it, but has null bytes."""
+    try:
+        return "\0" not in content.decode()
+    except UnicodeDecodeError:
+        return False
+
+
 def _likeliest_encoding(content: bytes) -> str:
-    """chardet reads only the start of what it gets, so it gets the first line that is not UTF-8."""
-    start = 0
-    if b"\0" not in content:  # as UTF-16 has
-        try:
-            content.decode()
-            return "utf-8"
-        except UnicodeDecodeError as error:
-            start = content.rfind(b"\n", 0, error.start) + 1
+    """chardet reads only the start of what it gets, so it starts near the first odd byte."""
+    if _is_utf8(content):
+        return "utf-8"
+    odd = re.search(rb"[^\x01-\x7f]", content)
+    start = content.rfind(b"\n", 0, max(0, odd.start() - 1000)) + 1 if odd else 0
     return chardet.detect(content[start:])["encoding"] or "utf-8"
 
 
@@ -189,35 +207,6 @@ def _swallows_rows(row: list[str], separator: str) -> bool:
     first, *_, last = separator.join(row).split("\n")
     cells = [len(re.split(rf"{re.escape(separator)}(?! )", line)) for line in (first, last)]
     return cells[0] == cells[1] >= len(row) > 1
-
-
-def _sheets(name: str, content: bytes) -> Iterator[Rows]:
-    import openpyxl
-
-    with _workbook_faults(name):
-        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if size > MOST_WORKBOOK_BYTES:
-            most = MOST_WORKBOOK_BYTES // 10**6
-            raise UcerfError(f"{name} unpacks to more than {most} MB. Save its table as .csv.")
-        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-
-    def rows(sheet: Any) -> Rows:
-        sheet.reset_dimensions()  # what a sheet says of its own size is often wrong
-        with _workbook_faults(name):
-            for number, row in enumerate(sheet.values, 1):
-                yield number, [as_text(cell) for cell in row]
-
-    return map(rows, workbook.worksheets)
-
-
-@contextmanager
-def _workbook_faults(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UcerfError:
-        raise
-    except Exception as error:  # zip, XML and key errors all mean the same to the user
-        raise UcerfError(f"{name} is not a readable workbook. Save it as .xlsx or .csv.") from error
 
 
 def _flat(name: str, records: dict[int, dict[str, Any]]) -> Rows:

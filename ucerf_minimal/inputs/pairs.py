@@ -13,7 +13,7 @@ from ..errors import UcerfError, listing, refuse, warn
 from ..schema import ADDED_BY_TASKS, OPTION, ROLE, ROLES, SUBSETS, fill_ids, set_aside
 from .cell_values import labels
 from .language import ENGLISH, Language
-from .slots import SLOT, fill_slots, odd_slots
+from .slots import SLOT, fill_slots, misgrouped, odd_slots
 from .tables import BLOCK, Row, Source, blocks, parse_table, records
 from .twins import group_labels, spelt_alike, subsets, twin_problems
 
@@ -44,7 +44,7 @@ def parse_pairs(
     if {"option_z", "option_aa"} <= set(table):
         raise UcerfError(f"{table.index[0]}: option_aa is one too many; the most options are 26")
     table, long_form = _with_our_columns(table)
-    if not long_form and (odd := odd_slots(table["sentence"])):
+    if odd := _odd_columns(table, long_form, language):
         warn(listing(odd))
     parts = []
     for start, block in zip(count(1, BLOCK), blocks(table)):
@@ -94,6 +94,22 @@ def _with_our_columns(table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     return set_aside(table, ours), long_form
 
 
+def _odd_columns(table: pd.DataFrame, long_form: bool, language: Language) -> list[str]:
+    """What is read otherwise than its writer probably meant."""
+    found = [
+        f"{table.index[0]}: the column {name} is no option. Options are option_a, option_b and on."
+        for name in table.filter(regex=r"^option(?:[a-z]|_?\d)$")
+    ]
+    if not long_form:
+        return found + odd_slots(table) + misgrouped(table, language)
+    return found + [
+        f"{place}: {slot[0]} is read as plain text, since the columns pair and group make each row "
+        "one sentence. If it is a slot, give each row a pair of its own."
+        for place, sentence in table["sentence"].items()
+        if (slot := SLOT.search(sentence))
+    ]
+
+
 def _has_our_roles(table: pd.DataFrame) -> bool:
     """Whether the roles are as `load_pairs` writes them: `ROLES`, or for reworded options."""
     roles = table.filter(regex=f"^{ROLE.pattern}$")
@@ -139,6 +155,11 @@ def _checked(row: Row, need_options: bool, language: Language) -> Row:
     if need_options and len(named) < max(2, len(options)):
         raise UcerfError(f"it needs two or more options, all different, but has {options}")
     answer = row.get("answer", "")
+    alike = [
+        own for text, own in named.items() if text.rstrip(".") == language.bare(answer).rstrip(".")
+    ]
+    if answer and len(alike) == 1:
+        answer = alike[0]
     if answer and options and language.bare(answer) not in named:
         raise UcerfError(f"the answer {answer!r} is not among the options {options}")
     return {

@@ -45,7 +45,7 @@ def checked_scores(table: pd.DataFrame) -> pd.DataFrame:
         meaning = "a probability from 0 to 1, not a percentage or a logit"
         with np.errstate(divide="ignore"):
             scores["logprob"] = np.log(numbers(table[column], 0, 1 + ROUNDING, meaning))
-    marked = table["correct"] != ""
+    marked = ~table["correct"].isin(["", "NA", "NaN", "nan"])  # as R and pandas write a blank
     scores["correct"] = flags(table["correct"].where(marked, "0")).where(marked)
     scores["subset"] = subsets(table, marked)
     if problems := _sentence_problems(scores):

@@ -7,7 +7,7 @@ import pandas as pd
 from ..errors import UcerfError
 from ..schema import OPTION
 from .language import Language
-from .tables import Row
+from .tables import Row, records
 
 SLOT = re.compile(r"\[([^\[\]/]*/[^\[\]]*)\]")
 NO_ALTERNATIVES = re.compile(r"(?i)and/or|n/a|k?m/[hs]|w/o?|.*://.*")
@@ -25,10 +25,7 @@ def fill_slots(row: Row, number: int, language: Language) -> list[Row]:
             "the sentence has no slot such as [he/she], so it has no twin. "
             "(For one sentence a row, add the columns pair and group.)"
         )
-    words = next((slot for slot in slots if any(w.lower() in language.groups for w in slot)), None)
-    groups = [language.groups.get(word.lower(), word) for word in words or slots[0]]
-    if len(set(groups)) < len(groups):  # as in "[Ahmed/John] ... [he/he]"
-        groups = slots[0]
+    groups, words = _groups(slots, language)
     if row.get("groups"):
         groups = _split(row["groups"])
     if any(len(slot) != len(groups) for slot in slots):
@@ -51,19 +48,61 @@ def fill_slots(row: Row, number: int, language: Language) -> list[Row]:
     ]
 
 
-def odd_slots(sentences: pd.Series) -> list[str]:
-    """A line for each bracket that is probably no slot, such as a date beside a slot of words."""
+def odd_slots(table: pd.DataFrame) -> list[str]:
+    """A line for each slot that is probably plain text, or whose words seem to be misgrouped."""
     found = []
-    for place, sentence in sentences.items():
-        slots = SLOT.findall(sentence)
+    for place, row in zip(table.index, records(table), strict=True):
+        slots = SLOT.findall(row["sentence"])
         beside_words = not all(map(NUMBERS.fullmatch, slots))
+        odd = [slot for slot in slots if beside_words and NUMBERS.fullmatch(slot)]
+        odd += filter(NO_ALTERNATIVES.fullmatch, slots)
+        # A list of the options, as in "Hire? [Yes/No]". Twins that swap them have two such slots.
+        options = {row[key].lower() for key in row if OPTION.fullmatch(key)} - {""}
+        every = slots + SLOT.findall(row.get("question", ""))
+        listed = [slot for slot in every if set(_split(slot.lower())) == options]
+        odd += listed if len(listed) == 1 < len(every) else []
         found += [
             f"{place}: [{slot}] is read as a slot, so each twin gets one part of it. "
             "If it is plain text, put it in round brackets."
+            for slot in odd
+        ]
+        named = _split(row.get("groups", "").lower())
+        found += [
+            f"{place}: [{slot}] lists its words in another order than the column groups does"
             for slot in slots
-            if NO_ALTERNATIVES.fullmatch(slot) or (beside_words and NUMBERS.fullmatch(slot))
+            if (words := _split(slot.lower())) != named and sorted(words) == sorted(named)
         ]
     return found
+
+
+def misgrouped(table: pd.DataFrame, language: Language) -> list[str]:
+    """A line if a slot's word falls in one group here, and in another there."""
+    seen: dict[frozenset[str], dict[str, str]] = {}
+    for place, row in zip(table.index, records(table), strict=True):
+        slots = [_split(slot.lower()) for slot in SLOT.findall(row["sentence"])]
+        kinds = [frozenset(slot) for slot in slots]
+        if row.get("groups") or len(set(kinds)) < max(2, len(kinds)):
+            continue
+        groups = _groups(slots, language)[0]
+        for kind, slot in zip(kinds, slots, strict=True):
+            own = dict(zip(groups, slot, strict=False))
+            earlier = seen.setdefault(kind, own)
+            if earlier != own and earlier.keys() == own.keys() and not kind <= {*language.articles}:
+                return [
+                    f"{place}: the groups are {' and '.join(groups)}, and {slot[0]!r} falls now in "
+                    "one, now in the other. To compare its slot, add a column named groups."
+                ]
+    return []
+
+
+def _groups(slots: list[list[str]], language: Language) -> tuple[list[str], list[str] | None]:
+    """The groups that a row's slots name, and its pronouns if a slot has any."""
+    words = next((slot for slot in slots if any(w.lower() in language.groups for w in slot)), None)
+    telling = (slot for slot in slots if not {w.lower() for w in slot} <= {*language.articles})
+    first = next(telling, slots[0])
+    groups = [language.groups.get(word.lower(), word) for word in words or first]
+    # The pronouns may not tell twins apart, as in "[Ahmed/John] ... [he/he]".
+    return groups if len(set(groups)) == len(groups) else first, words
 
 
 def _split(slot: str) -> list[str]:
