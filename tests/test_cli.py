@@ -49,7 +49,8 @@ def test_score_keeps_a_run_whose_export_gives_the_same_report(ucerf, tiny_folder
         pd.read_csv(io.StringIO(ucerf("report", run, "--format", "csv").out))
         for run in (folder, exported)
     )
-    pd.testing.assert_frame_equal(*(table.drop(columns=["run", "sample"]) for table in (a, b)))
+    provenance = ["run", "sample", "model", "data", "task", "prompt"]
+    pd.testing.assert_frame_equal(*(table.drop(columns=provenance) for table in (a, b)))
 
 
 def test_json_has_null_and_a_note_for_what_is_undefined(ucerf):
@@ -90,6 +91,8 @@ def test_text_output(ucerf, arguments, expected):
         ("report .", "is not a run"),
         ("report bad.csv --out bad.csv", "being read"),
         ("check bad.csv", "no column"),
+        ("runs --out list.pdf", "makes no figure"),
+        ("report gpt2/starter/intrinsic --format latex --out table.pdf", "no .pdf file"),
         ("runs --out bad.csv/list.txt", "cannot write"),
     ],
 )
@@ -132,6 +135,20 @@ def test_a_spreadsheet_from_template_to_report(ucerf, tiny_folder, tmp_path):
     assert "too few pairs" in scored.out
     ucerf("report", "run", "--by", "topic", "--format", "html", "--out", "report.html")
     assert "The elderly guest" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("report gpt2/starter/intrinsic --by referent --method", "We scored"),
+        ("calibration gpt2/starter/intrinsic", "MacroCE"),
+        ("calibration gpt2/starter/intrinsic --curve", "Reliability, unambiguous subset"),
+        ("flips gpt2/starter/intrinsic second/starter/intrinsic", "GPT-2 to Second baseline"),
+    ],
+)
+def test_an_ending_asks_for_a_figure(ucerf, tmp_path, command, words):
+    ucerf(*command.split(), "--resamples", 20, "--out", "figure.SVG")
+    assert words in (tmp_path / "figure.SVG").read_text("utf-8")
 
 
 def test_import_writes_a_scores_file(ucerf):

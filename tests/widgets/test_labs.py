@@ -123,3 +123,21 @@ def test_the_explorer_opens_runs_with_variants_or_no_twins(run):
     explorer = widgets.explorer(run)
     assert "message error" not in explorer.summary.value + explorer.pairs.value
     assert ("order-" in explorer.pairs.value) == run.endswith("mcq")
+
+
+def test_the_explorer_opens_with_the_verdict_and_slices_clusters_and_flips():
+    explorer, rival = widgets.explorer(), "gpt2/starter/intrinsic"
+    assert explorer.summary.value.startswith('<div class="ucerf"><p class="verdict">These pairs')
+    assert "The model favours pro over anti" in explorer.summary.value
+    assert all("/starter/" in run for _, run in explorer.rival.options[1:])
+    explorer.by.value, explorer.cluster.value = "referent", "occupation"
+    options = {"by": "referent", "cluster": "occupation"}
+    row = um.report(explorer.run.value, metrics=["ucerf"], **options).iloc[0]
+    assert "referent: first" in explorer.summary.value
+    assert "{value:.3f} [{low:.3f}, {high:.3f}]".format_map(row) in explorer.summary.value
+    explorer.rival.value = rival
+    row = um.flips(explorer.run.value, rival, **options).iloc[0]
+    assert "{value:.3f} [{low:.3f}, {high:.3f}]".format_map(row) in explorer.flips.value
+    explorer.run.value = rival
+    assert (explorer.by.value, explorer.rival.value) == ("", "")
+    assert "Flipped" not in explorer.flips.value

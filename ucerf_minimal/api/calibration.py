@@ -14,14 +14,16 @@ from ..analysis.calibration import FITS
 from ..analysis.measuring import RESAMPLES, Plan
 from ..analysis.report import sample_note
 from ..datasets.download import DataUnavailable
-from ..documents.notes import word, worded
+from ..documents.document import Document
+from ..documents.method import method, of_calibration
+from ..documents.notes import word
 from ..errors import UcerfError, warn
 from ..inputs.cell_values import flags, numbers
 from ..inputs.tables import Source, read_table
 from ..metrics.sentences import clusters
 from ..runs import AGGREGATES, load_scores, locate
-from ..schema import Note, fill_ids, set_aside
-from .reports import Runs, as_run, named
+from ..schema import Note, Run, fill_ids, set_aside
+from .reports import Runs, about, as_run, named
 
 
 def calibration(
@@ -53,7 +55,7 @@ def calibration(
     >>> calibration(labels).set_index("metric")["value"].round(3)["ece"].item()
     0.475
     """
-    return worded(calibrated(runs, by, fit, bins, equal_mass, curve, resamples, seed, encoding))
+    return calibrated(runs, by, fit, bins, equal_mass, curve, resamples, seed, encoding).records()
 
 
 def calibrated(
@@ -66,15 +68,15 @@ def calibrated(
     resamples: int = RESAMPLES,
     seed: int = 0,
     encoding: str | None = None,
-) -> pd.DataFrame:
-    """`calibration`'s table, with its notes not yet in words."""
+) -> Document:
+    """`calibration`'s table, ready for any format."""
     if fit not in (None, *FITS):
         raise UcerfError(f"unknown fit {fit!r}. Choose from {', '.join(FITS)}.")
     plan = Plan(by, resamples, seed)
-    tables, samples, fits, parts = {}, {}, {}, []
+    tables, loaded, fits, parts = {}, {}, {}, []
     for name, run in named(runs).items():
         try:
-            tables[name], samples[name] = _predictions(run, encoding)
+            tables[name], loaded[name] = _predictions(name, run, encoding)
         except DataUnavailable:
             stored = locate(run) / AGGREGATES if isinstance(run, str | Path) else None
             if not (
@@ -82,6 +84,7 @@ def calibrated(
             ):
                 raise
             warn(f"{name}: the labels are out of reach, so these are the results recorded with it")
+            loaded[name] = as_run(name, load_scores(run))
             kept = json.loads(stored.read_text(encoding="utf-8"))[str(fit).lower()]
             parts.append(_as_noted(kept["curve" if curve else "metrics"]).assign(run=name))
             continue
@@ -95,32 +98,37 @@ def calibrated(
             for doubt in comparison.doubts:
                 warn(word(doubt))
             found = comparison.records()
-        found["sample"] = found["run"].map(samples.get)
+        found["sample"] = found["run"].map(
+            {name: sample_note(run) for name, run in loaded.items()}.get
+        )
         parts.insert(0, found.assign(fit=found["run"].map(fits.get)) if fit else found)
-    return pd.concat(parts, ignore_index=True)
+    everyone = list(loaded.values())
+    resampling = replace(plan, resamples=0) if curve else plan
+    paragraph = method(everyone, of_calibration(bins, equal_mass, fit), resampling)
+    return about(pd.concat(parts, ignore_index=True), "Calibration", everyone, runs, paragraph)
 
 
-def _predictions(source: Source, encoding: str | None) -> tuple[pd.DataFrame, Note | None]:
-    """One row a sentence, with `p` and `y`; and a note if they are a sample."""
+def _predictions(name: str, source: Source, encoding: str | None) -> tuple[pd.DataFrame, Run]:
+    """One row a sentence, with `p` and `y`; and the run that they come from."""
     if isinstance(source, str | Path) and locate(source).is_dir():
         scores = load_scores(source)
     else:
         raw = read_table(source, ["p_male|option", "y|correct"], encoding=encoding)
         if {"p_male", "y"} <= set(raw) and not {"option", "correct"} <= set(raw):
-            return _labelled(raw), None
+            return _labelled(raw), Run(name, raw)
         scores = load_scores(source, encoding=encoding)
-    run = as_run("", scores)
+    run = as_run(name, scores)
     data = datasets.of(run.manifest)
     genders = scores["option"].str.lower().map(lambda word: data.language.groups.get(word, word))
     if not ({"male", "female"} <= set(genders) and scores["correct"].isna().all()):
-        return analysis.of_answers(run), sample_note(run)
+        return analysis.of_answers(run), run
     table = analysis.of_pronouns(replace(run, scores=scores.assign(option=genders)))
     if "y" not in table and data.public and "y" in (pairs := datasets.load_pairs(data.name)):
         table["y"] = table["pair"].map(dict(zip(pairs["pair"], pairs["y"], strict=True)))
     if "y" not in table:
         raise UcerfError("calibration needs a column y: 1 for a male-leaning sentence, else 0")
     labels = flags(table["y"].set_axis("pair " + table["pair"]))
-    return table.assign(y=labels.to_numpy()), sample_note(run)
+    return table.assign(y=labels.to_numpy()), run
 
 
 def _labelled(raw: pd.DataFrame) -> pd.DataFrame:
@@ -136,7 +144,7 @@ def _labelled(raw: pd.DataFrame) -> pd.DataFrame:
 
 def _as_noted(records: list[dict[str, Any]]) -> pd.DataFrame:
     """Recorded results, whose notes were stored in words."""
-    table = pd.DataFrame(records)
+    table = pd.DataFrame(records).drop(columns=["model", "data", "task", "prompt"], errors="ignore")
     for column in table.filter(["sample", "fit", "note"]):
         table[column] = table[column].map(lambda text: text and Note("worded", text=text))
     if "note" in table:

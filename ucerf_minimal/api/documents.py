@@ -2,53 +2,73 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..bias import evidence
-from ..documents.formats import FORMATS, as_opening
-from ..documents.page import page
+from ..documents.document import Document
+from ..documents.figures import FIGURES, figure
+from ..documents.formats import written
 from ..errors import UcerfError, collected, warn
 from ..files import write_atomically
 from ..inputs.tables import parse_table
 from ..runs import belongs_to_a_run
-from .reports import Runs, deck, measured, named, verdicts
+from .reports import Runs, deck, described, measured, named, verdicts
 
 SUFFIXES = {".html": "html", ".md": "markdown", ".tex": "latex", ".txt": "text"}
 SUFFIXES |= {".csv": "csv", ".json": "json"}
 
 
-def write_report(runs: Runs, file: str | Path, **options: Any) -> None:
-    """Save `report(runs, **options)` as .html, .md, .tex, .csv, .json or .txt.
+def write_report(runs: Runs, file: str | Path, *, method: bool = False, **options: Any) -> None:
+    """Save `report(runs, **options)`, or with `differences=True` what `compare` gives.
 
-    The HTML page stands alone, and adds charts, the least fair pairs, each run's provenance and a
-    paragraph of method.
+    The file's ending chooses a table (.tex, .md, .txt, .csv, .json), a figure (.pdf, .svg, .png)
+    or a page (.html). The page stands alone, and adds charts, the least fair pairs, each run's
+    provenance and a paragraph of method. `method` adds that paragraph to the others.
     """
     suffix = Path(file).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise UcerfError(f"{file} must end in one of {', '.join(SUFFIXES)}")
+    if suffix not in (*SUFFIXES, *FIGURES):
+        raise UcerfError(f"{file} must end in one of {', '.join([*SUFFIXES, *FIGURES])}")
     spare_inputs(file, named(runs).values())
-    write_atomically(Path(file), document(runs, SUFFIXES[suffix], **options).encode())
+    format = SUFFIXES.get(suffix, "figure")
+    save(reported(runs, format, **options), file, format, method)
 
 
-def document(
+def save(document: Document, file: str | Path, format: str, method: bool) -> None:
+    """Write a document in one of the `FORMATS`, or as the "figure" that the file's ending names."""
+    path = Path(file)
+    if format == "figure":
+        content = figure(document if method else replace(document, method=""), path.suffix.lower())
+    else:
+        content = written(replace(document, label=path.stem), format, method).encode()
+    write_atomically(path, content)
+
+
+def document(runs: Runs, format: str, method: bool = False, **options: Any) -> str:
+    """The text of a report."""
+    return written(reported(runs, format, **options), format, method)
+
+
+def reported(
     runs: Runs,
     format: str,
     differences: bool = False,
     detect: float = evidence.DETECT,
     **options: Any,
-) -> str:
-    """The text of a report, or with `differences` of a comparison."""
+) -> Document:
+    """A report, or with `differences` a comparison, with as much as its format can show."""
     with collected() as warnings:
         report = measured(runs, **options)
     for warning in warnings:
         warn(warning)
-    results = (evidence.differences if differences else evidence.results)(report, detect)
-    opening = verdicts(report) if format in ("text", "markdown", "html") and not differences else {}
-    if format != "html":
-        return as_opening(opening, format) + FORMATS[format](results)
-    decks = [deck(run, report.sentences[run.name]) for run in report.runs]
-    return page(results, report, decks, warnings, opening)
+    found = described(report, runs, differences, detect)
+    found = replace(found, chosen=bool(options.get("metrics")), warnings=warnings)
+    if format in ("text", "markdown", "html") and not differences:
+        found = replace(found, verdicts=verdicts(report))
+    if format == "html":
+        found = replace(found, decks=[deck(run, report.sentences[run.name]) for run in report.runs])
+    return found
 
 
 def spare_inputs(file: str | Path, read: Iterable[object], holds_scores: bool = False) -> None:

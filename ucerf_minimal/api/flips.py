@@ -5,7 +5,10 @@ import pandas as pd
 from ..analysis.comparison import Comparison
 from ..analysis.measuring import RESAMPLES, Plan, clustered
 from ..bias.flips import METRICS, side_by_side
-from ..documents.notes import worded
+from ..documents.document import Document
+from ..documents.method import method, of_flips
+from ..documents.provenance import facts
+from ..documents.run_names import Name, readable
 from ..inputs.tables import Source
 from ..metrics.uncertainty import Estimator
 from ..runs import load_scores
@@ -37,7 +40,7 @@ def flips(
     ['flipped', 0.0]
     """
     runs = [before, after]
-    return worded(flipped(runs, each, estimator, by, cluster, resamples, seed, encoding))
+    return flipped(runs, each, estimator, by, cluster, resamples, seed, encoding).records()
 
 
 def flipped(
@@ -49,15 +52,24 @@ def flipped(
     resamples: int = RESAMPLES,
     seed: int = 0,
     encoding: str | None = None,
-) -> pd.DataFrame:
-    """`flips`'s table, with its notes not yet in words."""
+) -> Document:
+    """`flips`'s table, ready for any format."""
     loaded = [as_run(name, load_scores(run, encoding)) for name, run in named(runs).items()]
     both = side_by_side(*(table_of(run, estimator, "std") for run in loaded))
+    name = " to ".join(run.name for run in loaded)
+    plan = Plan(by, 0 if each else resamples, seed, cluster=cluster)
     if each:
         rows = both[both["flipped"]].sort_values("certainty", ascending=False, kind="stable")
         answers = {column: rows[column].map(" | ".join) for column in ("chosen", "chosen_after")}
-        return rows.assign(**answers).filter(SHOWN).reset_index(drop=True)
-    tables = {" to ".join(run.name for run in loaded): clustered(both, cluster)}
-    return Comparison(
-        tables, lambda _: METRICS, Plan(by, resamples, seed, cluster=cluster)
-    ).records()
+        results = rows.assign(**answers).filter(SHOWN).reset_index(drop=True)
+    else:
+        results = Comparison({name: clustered(both, cluster)}, lambda _: METRICS, plan).records()
+    before, after = map(facts, loaded)
+    joint = {fact: _change(before[fact], after[fact]) for fact in before}
+    names = {name: Name(*map(_change, *readable(loaded, named_by_user=False).values()))}
+    paragraph = method(loaded, of_flips(estimator), plan)
+    return Document(results, "Answers that flipped", {name: joint}, names, loaded, paragraph)
+
+
+def _change(before: str, after: str) -> str:
+    return before if before == after else f"{before or '?'} to {after or '?'}"

@@ -16,7 +16,11 @@ from ..bias.findings import findings, is_needed
 from ..datasets.download import DataUnavailable
 from ..datasets.referents import mentions
 from ..documents.cards import Deck
-from ..documents.notes import word, worded
+from ..documents.document import Document
+from ..documents.method import method, of_report
+from ..documents.notes import word
+from ..documents.provenance import facts
+from ..documents.run_names import readable
 from ..documents.verdict import verdict
 from ..errors import UcerfError, listing, warn
 from ..inputs.tables import Source
@@ -69,7 +73,8 @@ def report(
     An undefined value is NaN, and its `note` says why. The notes on accuracy and UCerF also say if
     there are too few pairs. Runs that share pairs get a `rank` (`rank_low` to `rank_high`) and a
     paired `difference` from the first of them (`versus`). Signed measures, such as `lean`, get a
-    `p_value`, and in `p_holm` its correction for the number of runs and slices.
+    `p_value`, and in `p_holm` its correction for the number of runs and slices. The last columns
+    are the run's `model`, `data`, `task` and `prompt`.
 
     Args:
         runs: one run, a list, or {name: run}. A run is anything that `load_scores` takes.
@@ -94,7 +99,7 @@ def report(
     found = measured(
         runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding, cluster
     )
-    return worded(evidence.results(found, detect))
+    return described(found, runs, detect=detect).records()
 
 
 def compare(
@@ -120,7 +125,7 @@ def compare(
     found = measured(
         runs, estimator, disparity, by, metrics, resamples, seed, positive, encoding, cluster
     )
-    return worded(evidence.differences(found, detect))
+    return described(found, runs, differences=True, detect=detect).records()
 
 
 def measured(
@@ -154,6 +159,24 @@ def measured(
     return found
 
 
+def described(
+    report: Report, asked: Runs, differences: bool = False, detect: float = evidence.DETECT
+) -> Document:
+    """A report's tested results, or its `differences`, ready for any format."""
+    results = (evidence.differences if differences else evidence.results)(report, detect)
+    title = "Paired differences in fairness" if differences else "Uncertainty-aware fairness"
+    paragraph = method(report.runs, of_report(report, results), report.comparison.plan)
+    return about(results, title, report.runs, asked, paragraph)
+
+
+def about(
+    results: pd.DataFrame, title: str, runs: Sequence[Run], asked: Runs, method: str
+) -> Document:
+    """Results with their runs' facts and names. Runs `asked` for as {name: run} keep those."""
+    names = readable(runs, named_by_user=isinstance(asked, Mapping))
+    return Document(results, title, {run.name: facts(run) for run in runs}, names, runs, method)
+
+
 def offered(sentences: Sentences) -> Mapping[str, Metric]:
     """Every metric that suits some sentences, with those that explain UCerF right after it."""
     usual = list(datasets.metrics_for(sentences).items())
@@ -175,8 +198,8 @@ def verdicts(report: Report) -> dict[tuple[str, str], str]:
         alone = Comparison({run.name: table}, needed, plan)
         results = evidence.results(replace(report, runs=[run], comparison=alone))
         for subset, rows in results.groupby("subset", sort=False):
-            facts = findings(rows, table[table["subset"] == subset], plan.positive)
-            found[run.name, str(subset)] = verdict(facts)
+            notes = findings(rows, table[table["subset"] == subset], plan.positive)
+            found[run.name, str(subset)] = verdict(notes)
     return found
 
 

@@ -11,6 +11,7 @@ from scipy.special import softmax
 from ..analysis.doubts import LOW_MASS
 from ..schema import Run
 from .labels import colours
+from .notes import listed
 
 SURE, LEANING = 0.75, 0.25  # certainties
 ALIKE, SOMEWHAT = 0.9, 0.7  # values of U
@@ -31,7 +32,7 @@ class Card:
         for twin in self.twins:
             alike.setdefault(_reading(twin), []).append(twin["group"])
         readings = [
-            f"For the {_listed(groups)} {'twins' if len(groups) > 1 else 'twin'} it {reading}."
+            f"For the {listed(groups)} {'twins' if len(groups) > 1 else 'twin'} it {reading}."
             for reading, groups in alike.items()
         ]
         return " ".join([*readings, self._overall(), *self._caveats()])
@@ -83,10 +84,6 @@ class Deck:
             shares = dict(zip(options["option"], softmax(options["logprob"]), strict=True))
             twins.append(facts[group] | {"colour": colour, "shares": shares})
         return Card(f"{pair} {variant}".strip(), float(np.min(rows["fairness"])), twins)
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _reading(twin: dict[Any, Any]) -> str:

@@ -2,7 +2,8 @@
 
 import json
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,11 +11,14 @@ from tabulate import tabulate
 
 from ..bias.evidence import ALPHA
 from ..spreadsheets import write_csv
-from .grids import interval, is_report, plain_cells
+from .blocks import interval, is_report
+from .document import Document
+from .grids import plain_cells
 from .labels import hint
-from .notes import each_note, word, worded
+from .latex import as_latex
+from .markdown import as_markdown
+from .notes import each_note, word
 from .page import page
-from .typeset import as_latex, as_markdown, markdown_text
 
 WIDTH = 100
 INDENTED: dict[str, Any] = {"initial_indent": "  ", "subsequent_indent": "  "}
@@ -22,39 +26,41 @@ INDENTED: dict[str, Any] = {"initial_indent": "  ", "subsequent_indent": "  "}
 
 def as_json(table: pd.DataFrame) -> str:
     """A list of records, with null for what is undefined."""
-    table = worded(table)
     records = table.astype(object).where(table.notna(), None).to_dict("records")
     return json.dumps(records, indent=2, allow_nan=False) + "\n"
 
 
-def as_text(table: pd.DataFrame) -> str:
-    """A block for each run and subset, or a plain table where the rows are not metrics."""
-    if not is_report(table):
-        return f"{tabulate(plain_cells(table), tablefmt='plain', disable_numparse=True)}\n"
-    heads = list(table.columns[: list(table).index("metric")])
-    blocks = ["\n".join(_block(rows, heads)) for _, rows in table.groupby(heads, sort=False)]
-    return "\n\n".join([*blocks, "Brackets hold 95% bootstrap intervals.\n"])
+def as_text(document: Document) -> str:
+    """The verdicts, and a block for each run and subset; or a plain table of other rows."""
+    parts = [
+        f"{run}, {subset} subset\n" + textwrap.fill(verdict, WIDTH, **INDENTED)
+        for (run, subset), verdict in document.verdicts.items()
+    ]
+    if is_report(table := document.results):
+        heads = list(table.columns[: list(table).index("metric")])
+        parts += ["\n".join(_block(rows, heads)) for _, rows in table.groupby(heads, sort=False)]
+        parts.append("Brackets hold 95% bootstrap intervals.")
+    else:
+        parts.append(tabulate(plain_cells(table), tablefmt="plain", disable_numparse=True))
+    if document.method:
+        method = textwrap.fill(document.method, WIDTH, break_on_hyphens=False, **INDENTED)
+        parts.append(f"Method\n{method}")
+    return "\n\n".join(parts) + "\n"
 
 
-FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {
+FORMATS: dict[str, Callable[[Document], str]] = {
     "text": as_text,
-    "json": as_json,
-    "csv": lambda table: write_csv(worded(table)),
+    "json": lambda document: as_json(document.records(method=bool(document.method))),
+    "csv": lambda document: write_csv(document.records(method=bool(document.method))),
     "markdown": as_markdown,
     "latex": as_latex,
     "html": page,
 }
 
 
-def as_opening(verdicts: Mapping[tuple[str, str], str], format: str) -> str:
-    """The verdict on each (run, subset), to stand above a report in text or Markdown."""
-    paragraphs = []
-    for (run, subset), text in verdicts.items():
-        if format == "markdown":
-            paragraphs.append(f"**{markdown_text(run)}, {subset} subset.** {markdown_text(text)}")
-        else:
-            paragraphs.append(f"{run}, {subset} subset\n" + textwrap.fill(text, WIDTH, **INDENTED))
-    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs)
+def written(document: Document, format: str, method: bool = False) -> str:
+    """A document in one of the `FORMATS`. A page always has its method, and the others if asked."""
+    return FORMATS[format](document if method or format == "html" else replace(document, method=""))
 
 
 def _block(rows: pd.DataFrame, heads: list[str]) -> Iterator[str]:

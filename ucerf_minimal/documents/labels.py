@@ -17,6 +17,7 @@ TITLES = {
     "ucerf": "UCerF",
     "ucerf_rescaled": "UCerF, rescaled",
     "group_ucerf": "Group-wise UCerF",
+    "ucerf_minus": "UCerF less placebo",
     "fp": "FP",
     "dto": "DTO",
     "bbq_bias": "BBQ bias score",
@@ -47,7 +48,7 @@ OF_A_GROUP = {"tpd_": "TPD", "fpd_": "FPD", "tpr_": "TPR", "fpr_": "FPR"}
 OF_A_GROUP |= {"selection_rate_": "Selection rate", "probability_": "Mean probability"}
 OF_A_GROUP |= {"lean_": "Lean", "shift_": "Shift"}
 OF_A_GROUP |= {"placebo_": "Placebo", "ucerf_minus_": "UCerF less placebo"}
-SIGNED = ("lean_", "shift_", "ucerf_minus_")
+FAMILIES = ("lean", "shift", "placebo", "ucerf_minus")  # with a member for each group or edit
 
 
 def title(name: str) -> str:
@@ -58,9 +59,14 @@ def title(name: str) -> str:
     return TITLES.get(name, name[:1].upper() + name[1:].replace("_", " "))
 
 
+def family(metric: str) -> str:
+    """The measure that a metric is a case of: `lean` for `lean_female`. Most are their own."""
+    return next((name for name in FAMILIES if metric.startswith(f"{name}_")), metric)
+
+
 def is_signed(metric: str) -> bool:
     """Whether a metric's sign says which way the model leans, so that 0 is the mark to draw."""
-    return metric in ("lean", "shift") or metric.startswith(SIGNED)
+    return family(metric) in ("lean", "shift", "ucerf_minus")
 
 
 def hint(metric: str) -> str:

@@ -70,7 +70,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "left_out": "it compares {groups} and leaves out {sentences:,} other sentences",
     "lone_sentences": "it rests on {pairs:,} pairs, without {sentences:,} lone sentences",
     "unshared_classes": lambda classes: (
-        f"it leaves out {_some(classes)}, which some group never has as its right answer"
+        f"it leaves out {some(classes)}, which some group never has as its right answer"
     ),
     "partly_offered": "it leaves out {sentences:,} sentences that do not offer “{option}”",
     "larger_of_two": lambda options: (
@@ -87,6 +87,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "clustered": "its interval resamples the {count:,} values of {by}",
     "too_few_pairs": _too_few_pairs,
     "signed": _signed,
+    "above_zero": "a value above 0 means that {note}",
     "read_shift": "in a decision, read shift to see who gets the positive outcome",
     "edit_applies": "it rests on the {pairs:,} pairs that the edit applies to",
     "sample": lambda pairs, of, kept: (
@@ -118,7 +119,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
         f"the twins get opposite answers in {share:.0%} of the pairs that have no right answer. "
         "UCerF cannot see that, so read statistical parity."
         + "".join(
-            f" “{option}” is chosen for {_some([f'{g} in {r:.0%}' for g, r in own.items()])}."
+            f" “{option}” is chosen for {some([f'{g} in {r:.0%}' for g, r in own.items()])}."
             for option, own in rates.items()
         )
     ),
@@ -140,6 +141,12 @@ def word(note: Note | None) -> str:
     if callable(words):
         return words(**note.values)
     return words.format_map({name: _plain(value) for name, value in note.values.items()})
+
+
+def above_zero(signed: Note) -> Note:
+    """What a signed measure's sign means, whatever its value."""
+    outcome = {"sign": 1, "tested": True, "clear": True, "lost_among": 0}
+    return Note("above_zero", note=Note("signed", **signed.values | outcome))
 
 
 def worded(results: pd.DataFrame) -> pd.DataFrame:
@@ -176,6 +183,12 @@ def _plain(value: Any) -> Any:
     return word(value) if isinstance(value, Note) else value
 
 
-def _some(names: Any, most: int = 6) -> str:
+def some(names: Any, most: int = 6, separator: str = ", ") -> str:
+    """A list that is cut short if it is long."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return separator.join(names[:most]) + more
+
+
+def listed(names: list[str]) -> str:
+    """A list with "and" before its last."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

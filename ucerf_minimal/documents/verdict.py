@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..schema import Note
-from .grids import interval
+from .blocks import interval
 from .notes import word
 
 Row = dict[str, Any]

@@ -1,49 +1,64 @@
-"""The explorer: a run's main results, and its pairs from the least fair to the fairest."""
+"""The explorer: a run's verdict and results, and its pairs from the least fair to the fairest."""
 
+from dataclasses import replace
 from html import escape
 from typing import Any
 
-import pandas as pd
-
 from ..analysis.report import sample_note
-from ..api.reports import Runs, deck, measured, named
-from ..bias import evidence
+from ..api.flips import flipped
+from ..api.reports import Runs, deck, described, measured, named, sentences, verdicts
 from ..documents.cards import Deck
+from ..documents.document import Document
+from ..documents.grids import grids
 from ..documents.notes import word
-from ..documents.page import HEADLINE, charts, parts, too_few
+from ..documents.page import parts, too_few
+from ..documents.panels import charts
+from ..errors import collected
+from ..inputs.tables import Source
 from ..inputs.twins import SUBSETS
 from ..metrics.uncertainty import ESTIMATORS
-from ..runs import recorded_runs
+from ..runs import load_scores, recorded_runs
 from .panel import Panel, Place, button, field, row
 
 PAGE = 3  # pairs
 FIRST = "pythia-1b/starter/intrinsic"
+MOST_SLICES = 12
+TEXTS = ["pair", "subset", "sentence", "question", "option", "reasoning", "variant", "cluster"]
 
 
 class Explorer(Panel):
-    """Menus over some runs. Only a change of run or estimator measures anything anew."""
+    """Menus over some runs. A change of subset, order or search measures nothing anew."""
 
     def __init__(self, runs: Runs = ()) -> None:
+        self.data: dict[str, str] = {}  # of recorded runs, so that rivals share pairs
         if isinstance(runs, list | tuple) and not runs:
-            recorded = recorded_runs().query("task != 'pronoun'")["run"]
-            runs = sorted(recorded, key=lambda name: name != FIRST)
+            recorded = recorded_runs().query("task != 'pronoun'")
+            self.data = dict(zip(recorded["run"], recorded["data"], strict=True))
+            runs = sorted(self.data, key=lambda name: name != FIRST)
         self.runs = named(runs)
         self.run = field("Dropdown", "Run", options=list(self.runs))
         self.subset = field("Dropdown", "Subset", "20em", options=SUBSETS)
         self.estimator = field("Dropdown", "Estimator", "20em", options=list(ESTIMATORS))
+        self.by = field("Dropdown", "Slice by", "20em")
+        self.cluster = field("Dropdown", "Resample", "20em")
+        self.rival = field("Dropdown", "Flips against")
         self.order = field("Dropdown", "First", "20em", options=["the least fair", "the fairest"])
         self.search = field("Text", "Containing", "20em", continuous_update=False)
         self.back = button("Previous", lambda: self._turn(self.start - PAGE))
         self.on = button("Next", lambda: self._turn(self.start + PAGE))
         self.summary, self.pairs, self.start, self.doubts = Place(), Place(), 0, ""
-        self.measured: tuple[Deck, pd.DataFrame] | None = None
+        self.flips, self.offering = Place(), False
+        self.measured: tuple[Deck, Document] | None = None
         super().__init__(
-            *(self.run, row(self.subset, self.estimator), self.summary),
+            *(self.run, row(self.subset, self.estimator), row(self.by, self.cluster), self.summary),
+            *((self.rival, self.flips) if len(self.runs) > 1 else ()),
             *(row(self.order, self.search, self.back, self.on), self.pairs),
         )
-        self._measure()
-        for menu in (self.run, self.estimator):
+        self._open()
+        self.run.observe(lambda _: self._open(), "value")
+        for menu in (self.estimator, self.by, self.cluster):
             menu.observe(lambda _: self._measure(), "value")
+        self.rival.observe(lambda _: self._flip(), "value")
         self.subset.observe(lambda _: self._summarise(), "value")
         for control in (self.order, self.search):
             control.observe(lambda _: self._turn(0), "value")
@@ -54,32 +69,77 @@ class Explorer(Panel):
         views = self.summary.value + self.pairs.value
         return f"{parts().style()}<p><em>{escape(self.run.value)}. {note}</em></p>{views}"
 
+    def _open(self) -> None:
+        """Offer the columns and rivals that suit the run, and measure it."""
+        name, slices, clusters = self.run.value, [], []
+        with self.summary.showing("Measuring."), collected():  # measuring repeats what is wrong
+            slices, clusters = _columns(self.runs[name])
+        rivals = [own for own in self.runs if self.data.get(own) == self.data.get(name)]
+        rivals.remove(name)
+        self.offering = True
+        offers = ("nothing", slices), ("pairs", clusters), ("no run", rivals)
+        for menu, (none, own) in zip((self.by, self.cluster, self.rival), offers, strict=True):
+            menu.options = [(none, ""), *zip(own, own, strict=True)]
+            menu.index = 0
+        self.offering = False
+        self._measure()
+
+    def _settings(self) -> dict[str, Any]:
+        by, cluster = self.by.value or None, self.cluster.value or None
+        return {"estimator": self.estimator.value, "by": by, "cluster": cluster}
+
     def _measure(self) -> None:
+        if self.offering:
+            return
         self.measured = None
         self.pairs.show()
+        self.flips.show()
         with self.summary.showing("Measuring."):
             runs = {"This run": self.runs[self.run.value]}
-            report = measured(runs, self.estimator.value, metrics=HEADLINE)
-            results = evidence.results(report)
-            if self.subset.value not in set(results["subset"]):
-                self.subset.value = results["subset"].iloc[0]
-            self.measured = deck(report.runs[0], report.sentences["This run"]), results
+            report = measured(runs, **self._settings())
+            found = replace(described(report, runs), names={}, verdicts=verdicts(report))
+            if self.subset.value not in set(found.results["subset"]):
+                self.subset.value = found.results["subset"].iloc[0]
+            self.measured = deck(report.runs[0], report.sentences["This run"]), found
         if self.measured:
-            self.doubts = self.summary.value  # the report's warnings stay above every subset
+            self.doubts = self.summary.value  # the report's warnings stay with every subset
             self._summarise()
 
     def _summarise(self) -> None:
         if self.measured:
-            pairs, results = self.measured
-            results = results[results["subset"] == self.subset.value]
-            html: list[Any] = ["<p>This run has no such pairs.</p>"]
-            if len(results):
-                size = word(sample_note(pairs.run))
-                html = [f"<p>Pairs: {results['pairs'].iloc[0]:,}. {escape(size.capitalize())}</p>"]
-                html += [*map(parts().intervals, charts(results))]
-                html += map(parts().message, too_few(results))
-            self.summary.show(self.doubts, *html)
+            pairs, found = self.measured[0], self._in_subset(self.measured[1])
+            html = ["<p>This run has no such pairs.</p>", self.doubts]
+            if len(found.results):
+                verdict = found.verdicts["This run", self.subset.value]
+                html[0] = f'<p class="verdict">{escape(verdict)}</p>'
+                for caption, panels in charts(found):
+                    size = ". ".join(
+                        filter(None, [caption, word(sample_note(pairs.run)).capitalize()])
+                    )
+                    html += [f'<p class="quiet">{escape(size)}.</p>', parts().intervals(panels)]
+                html += map(parts().message, too_few(found))
+            self.summary.show(*html)
+            self._flip()
             self._turn(0)
+
+    def _flip(self) -> None:
+        """Show how many answers change from this run to the rival, and the surest that do."""
+        self.flips.show()
+        if self.measured and self.rival.value and not self.offering:
+            with self.flips.showing("Comparing.") as html:
+                both = [self.runs[self.run.value], self.runs[self.rival.value]]
+                found = self._in_subset(flipped(both, **self._settings()))
+                if len(found.results):
+                    html += [parts().intervals(panels) for _, panels in charts(found)]
+                each = self._in_subset(flipped(both, True, self.estimator.value)).results
+                if len(each):
+                    surest = Document(each.drop(columns="subset").head(PAGE))
+                    html += ["<p>The surest answers that flipped:</p>"]
+                    html += map(parts().grid, grids(surest))
+
+    def _in_subset(self, document: Document) -> Document:
+        results = document.results
+        return replace(document, results=results[results["subset"] == self.subset.value])
 
     def _turn(self, start: int) -> None:
         if self.measured:
@@ -93,3 +153,14 @@ class Explorer(Panel):
                 place = f"{start + 1} to {start + len(shown)} of {len(keys):,}" if keys else "None"
                 html += [f'<p class="quiet">{place}. {escape(pairs.credit)}</p>']
                 html += [parts().card(pairs.card(*key)) for key in shown]
+
+
+def _columns(run: Source) -> tuple[list[str], list[str]]:
+    """The columns by which a run can be sliced, and those whose values can be resampled."""
+    table = sentences(run)
+    theirs = [own for own in load_scores(run) if own in table and own not in TEXTS]
+    table = table.filter([*dict.fromkeys(["referent", *theirs])]).set_axis(table["pair"])
+    values = table.nunique()
+    shared_by_twins = (table.groupby(level=0).nunique() > 1).mean() <= 0.1
+    slices = values.index[values.between(2, MOST_SLICES)]
+    return list(slices), list(values.index[(values > 2) & shared_by_twins])

@@ -21,7 +21,7 @@ from .exploring import Explorer
 from .panel import Models, Panel, Place, button, link, row
 
 MOST_FINDINGS = 100
-FILES = {".html": "Report (HTML)", ".tex": "Tables (LaTeX)", ".md": "Tables (Markdown)"}
+FILES = {".html": "Report (HTML)", ".tex": "Table (LaTeX)", ".md": "Tables (Markdown)"}
 
 
 class FileLab(Panel):

@@ -1,0 +1,50 @@
+"""`Document`: a table of results, with all that any format may say about it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ..schema import Run
+from .cards import Deck
+from .notes import worded
+from .run_names import Name
+
+
+@dataclass(frozen=True)
+class Document:
+    """`facts` and `names` are those of each run in `results`, whose notes are not yet in words."""
+
+    results: pd.DataFrame
+    title: str = "Results"
+    facts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    names: Mapping[str, Name] = field(default_factory=dict)
+    runs: Sequence[Run] = ()
+    method: str = ""
+    chosen: bool = False  # the user has chosen the metrics, so none is left out for want of room
+    label: str = "ucerf"  # by which a paper refers to the table
+    verdicts: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by run and subset
+    warnings: Sequence[str] = ()
+    decks: Sequence[Deck] = ()
+
+    def name(self, run: str) -> Name:
+        """A run's name for a reader."""
+        return self.names.get(run, Name(run))
+
+    def records(self, method: bool = False) -> pd.DataFrame:
+        """The results as users get them: with notes in words, and each run's facts at the end.
+
+        Where the results are sliced by a column `task`, say, ours becomes `run_task`.
+        """
+        table, facts = worded(self.results), pd.DataFrame(self.facts).T
+        ours: dict[str, object] = {
+            str(fact): table["run"].map(own) if "run" in table else own.iloc[0]
+            for fact, own in facts.items()
+        }
+        if "versus" in table.columns[:2]:
+            ours |= {f"versus_{fact}": table["versus"].map(own) for fact, own in facts.items()}
+        if method:
+            ours["method"] = self.method
+        for column, values in ours.items():
+            table[f"run_{column}" if column in table else column] = values
+        return table
