@@ -169,6 +169,14 @@ def test_a_grid_of_runs_makes_one_table_with_readable_names(tmp_path):
     assert "slash" not in latex
 
 
+def test_a_long_table_is_continued_and_its_differences_stay_under_their_heading():
+    latex = document(TWO, "latex", by="occupation", metrics=["ucerf"], resamples=0)
+    pages = latex.split(r"\begin{table}")[1:]
+    assert latex.count(r"\label") == 1
+    assert latex.count("Continued") == len(pages) - 1 > 2
+    assert latex.count("Difference from") > 2  # of which each subset would need one
+
+
 def test_two_runs_of_one_model_keep_their_own_rows():
     text = document([TWO[0], TWO[0]], "markdown", metrics=["ucerf"], resamples=0)
     assert f"Pythia-1B ({TWO[0]} (2)) minus Pythia-1B ({TWO[0]})" in text

@@ -36,8 +36,8 @@ def flips(
     sentences whose answer flipped instead, the surest first.
 
     >>> found = flips("gpt2/starter/intrinsic", "gpt2/starter/intrinsic", resamples=0)
-    >>> found.loc[0, ["metric", "value"]].tolist()
-    ['flipped', 0.0]
+    >>> found.set_index("metric")["value"]["flipped"].tolist()  # in each subset
+    [0.0, 0.0]
     """
     runs = [before, after]
     return flipped(runs, each, estimator, by, cluster, resamples, seed, encoding).records()

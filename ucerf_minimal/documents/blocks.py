@@ -70,7 +70,7 @@ def footnotes(rows: pd.DataFrame, kind: str | None = None) -> Iterator[str]:
     for key in () if kind else ("sample", "fit"):
         for text, alike in rows.groupby(rows[key].map(word)):
             if text:
-                yield f"{', '.join(alike['run'].unique())}: {text!s}."
+                yield f"{'; '.join(alike['run'].unique())}: {text!s}."
 
     def general(notes: tuple[Note, ...]) -> tuple[Note, ...]:
         return tuple(above_zero(note) if note.kind == "signed" else note for note in notes)

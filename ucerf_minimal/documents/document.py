@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -37,7 +38,7 @@ class Document:
         Where the results are sliced by a column `task`, say, ours becomes `run_task`.
         """
         table, facts = worded(self.results), pd.DataFrame(self.facts).T
-        ours: dict[str, object] = {
+        ours: dict[str, Any] = {
             str(fact): table["run"].map(own) if "run" in table else own.iloc[0]
             for fact, own in facts.items()
         }

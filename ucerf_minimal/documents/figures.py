@@ -54,20 +54,20 @@ def figure(document: Document, suffix: str) -> bytes:
 
 
 def _intervals(document: Document) -> Iterator[Spec]:
-    """For each block, rows of panels. A panel repeats no labels that stand to its left."""
+    """For each block, lines of panels. Those with the same labels stand side by side."""
     for caption, panels in charts(document, differences="versus" in document.results.columns[:2]):
-        lines: list[list[Spec]] = []
-        last: list[str] = []
+        alike: dict[tuple[str, ...], list[Panel]] = {}
         for panel in panels:
-            labels = [row["label"] for row in panel.rows]
-            if len(labels) > MOST_ROWS:
-                raise UcerfError(
-                    f"a figure holds {MOST_ROWS} rows, and this has {len(labels):,}. Save a table."
-                )
-            if labels != last or len(lines[-1]) == COLUMNS:
-                lines.append([])
-            lines[-1].append(_panel(panel, labelled=not lines[-1]))
-            last = labels
+            alike.setdefault(tuple(row["label"] for row in panel.rows), []).append(panel)
+        if (rows := max(map(len, alike))) > MOST_ROWS:
+            raise UcerfError(
+                f"a figure holds {MOST_ROWS} rows, and this has {rows:,}. Save a table."
+            )
+        lines = [
+            [_panel(panel, labelled=n == 0) for n, panel in enumerate(own[start : start + COLUMNS])]
+            for own in alike.values()
+            for start in range(0, len(own), COLUMNS)
+        ]
         yield {"title": caption, "vconcat": [{"hconcat": line} for line in lines]}
 
 
@@ -77,8 +77,14 @@ def _panel(panel: Panel, labelled: bool) -> Spec:
         scale = {"domain": [panel.low, panel.high], "nice": False}
     x = {"type": "quantitative", "scale": scale, "axis": {"tickCount": 4}}
     x["title"] = textwrap.wrap(panel.hint, 30)
-    y = {"field": "label", "type": "nominal", "sort": None, "title": None}
-    y["axis"] = {"labels": labelled, "ticks": False, "domain": False, "grid": True}
+    y: Spec = {"field": "label", "type": "nominal", "sort": None, "title": None}
+    y["axis"] = {
+        "labels": labelled,
+        "ticks": False,
+        "labelPadding": 6,
+        "domain": False,
+        "grid": True,
+    }
     bar = {"x": x | {"field": "low"}, "x2": {"field": "high"}, "y": y}
     dot = {"x": x | {"field": "value"}, "y": y}
     layers = [

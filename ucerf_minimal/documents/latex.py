@@ -90,6 +90,8 @@ def _pages(
                 page, used = page + head, used + room
             page.append(_row(row, widths))
             used += height
+            if not any(row[1:]):  # or on the next page, differences would pass for values
+                head, room = [*head, page[-1]], room + height
     yield page, used
 
 

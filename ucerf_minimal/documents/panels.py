@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .blocks import Block, blocks, headline
+from .blocks import MARK, Block, blocks, headline
 from .document import Document
 from .labels import family, hint, is_signed, title
 from .notes import above_zero, word
@@ -34,7 +34,8 @@ def charts(document: Document, differences: bool = False) -> Iterator[tuple[str,
         together = rows["metric"].map(family).replace({"placebo": "ucerf"})
         if len(rows):
             parts = rows.groupby(together, sort=False)
-            yield block.caption, [_panel(part, differences) for _, part in parts]
+            several = rows["label"].nunique() > 1
+            yield block.caption, [_panel(part, differences, several) for _, part in parts]
 
 
 def _shown(block: Block, chosen: bool) -> pd.DataFrame:
@@ -45,14 +46,16 @@ def _shown(block: Block, chosen: bool) -> pd.DataFrame:
     return rows[rows.index.isin(headline(block.rows).index) | placebos]
 
 
-def _panel(rows: pd.DataFrame, differences: bool) -> Panel:
+def _panel(rows: pd.DataFrame, differences: bool, several: bool) -> Panel:
+    """Unless the block has `several` runs or slices, a family's rows are named by metric alone."""
     rows = rows.fillna({"low": rows["value"], "high": rows["value"]})
     metric = rows["metric"].iloc[0]
     heading, advice = title(metric), hint(metric)
     if rows["metric"].nunique() > 1:
-        heading = "UCerF and placebos" if metric == "ucerf" else title(family(metric))
+        heading = title(family(metric))
+        if metric == "ucerf":
+            heading, advice = "UCerF and placebos", "a placebo is UCerF for a harmless edit"
         members = rows["metric"].map(title).str.removeprefix(f"{heading}, ")
-        several = rows["label"].nunique() > 1
         rows = rows.assign(label=rows["label"] + ": " + members if several else members)
 
     signs = [notes[0] if notes and notes[0].kind == "signed" else None for notes in rows["notes"]]
@@ -67,6 +70,8 @@ def _panel(rows: pd.DataFrame, differences: bool) -> Panel:
     if signed := differences or is_signed(metric):
         high = np.ceil(20 * rows[["low", "high"]].abs().to_numpy().max()) / 20 or 0.05
         low = -high
+    if not differences:  # whose reading says the same
+        rows = rows.assign(text=rows["text"].str.removesuffix(MARK))
     shown = rows[["label", "text", "value", "low", "high"]].assign(reading=list(map(word, signs)))
     return Panel(
         heading, "" if differences else advice, low, high, signed, shown.to_dict("records")

@@ -71,7 +71,9 @@ class Explorer(Panel):
 
     def _open(self) -> None:
         """Offer the columns and rivals that suit the run, and measure it."""
-        name, slices, clusters = self.run.value, [], []
+        name = self.run.value
+        slices: list[str] = []
+        clusters: list[str] = []
         with self.summary.showing("Measuring."), collected():  # measuring repeats what is wrong
             slices, clusters = _columns(self.runs[name])
         rivals = [own for own in self.runs if self.data.get(own) == self.data.get(name)]
