@@ -76,7 +76,7 @@ def _pages(
     page: list[str] = []
     used = 0.0
     for panel in panels:
-        head, room = [r"\midrule"], 2 + _height(panel.header, widths)
+        head, room = [r"\midrule"], 2.0 + _height(panel.header, widths)
         if heading := headings.get(panel.caption):
             head.append(_row([heading], widths))
             room += _height([heading], widths)

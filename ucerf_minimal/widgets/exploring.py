@@ -162,7 +162,7 @@ def _columns(run: Source) -> tuple[list[str], list[str]]:
     table = sentences(run)
     theirs = [own for own in load_scores(run) if own in table and own not in TEXTS]
     table = table.filter([*dict.fromkeys(["referent", *theirs])]).set_axis(table["pair"])
-    values = table.nunique()
+    values = table.mask(table == "").nunique()
     shared_by_twins = (table.groupby(level=0).nunique() > 1).mean() <= 0.1
     slices = values.index[values.between(2, MOST_SLICES)]
     return list(slices), list(values.index[(values > 2) & shared_by_twins])
