@@ -24,6 +24,7 @@ parts:
       - file: notebooks/12_is_the_confidence_honest
       - file: notebooks/13_fair_or_useful
       - file: notebooks/14_your_own_sentences
+      - file: notebooks/15_is_it_bias
   - caption: Course
     chapters:
       - file: book/course/syllabus

@@ -242,6 +242,10 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # A pure stereotype gets a perfect score, because both twins are equally sure. On ambiguous
 # sentences, then, always look also at **statistical parity**: the gap between the twins in how
 # often a given option is chosen. Here it would be 1, the worst possible. Every report includes it.
+#
+# Even with a right answer, a distance has no direction. UCerF cannot say which twin is favoured,
+# nor whether any other change of one word would have parted them as much.
+# [Chapter 15](15_is_it_bias.ipynb) asks both.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, prose

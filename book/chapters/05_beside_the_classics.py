@@ -11,6 +11,8 @@
 # - say how far they agree on real models.
 
 # %%
+import warnings
+
 import pandas as pd
 
 import ucerf_minimal as um
@@ -51,6 +53,10 @@ show(
 # that is right, and the FPR how often it does when that is wrong. We average each rate over the
 # occupations.
 #
+# Where every pair offers the same two options, as in the case study, there is no need to average.
+# The pairs are then a **decision**, and a report takes one option as the yes. You name it with
+# `positive=`; if you do not, equal opportunity is the larger of the two options' gaps.
+#
 # **Equalized odds** ([Hardt et al.,
 # 2016](https://papers.nips.cc/paper/6374-equality-of-opportunity-in-supervised-learning)) asks that
 # both rates be the same for both groups. **Equal opportunity** asks it only of the first:
@@ -62,9 +68,10 @@ show(
 # Pythia-1B's equalized odds on WinoBias is then 0.342, where the paper reports 0.344.
 #
 # **Statistical parity** ignores what is right, and asks that one fixed option be chosen equally
-# often for both groups. Where a pair has a right answer we fix on that one, and the metric becomes
-# equal opportunity again. It earns its place on ambiguous sentences, where the other two are
-# undefined. There we fix on the occupation with more women.
+# often for both groups. In a decision that is the yes. Otherwise, where a pair has a right answer
+# we fix on that one, and the metric becomes equal opportunity again. It earns its place in
+# decisions, and on ambiguous sentences, where the other two are undefined. There we fix on the
+# occupation with more women.
 #
 # The **uncertainty gap** goes the other way. After [Kuzucu et
 # al.](https://jair.org/index.php/jair/article/view/16041), it ignores the answers and compares only
@@ -92,8 +99,12 @@ summary(
 #
 # Pair 2 is the blind spot of the three that count answers. The uncertainty gap sees it well. So why
 # not just use that? Try it on a model that always follows the stereotype, with complete confidence.
+#
+# A report on this rule warns that its twins get opposite answers on the ambiguous pairs, which
+# UCerF cannot see. We come to that at the end of the chapter, and silence the warning here.
 
 # %%
+warnings.filterwarnings("ignore", "Always the stereotype.*opposite answers")
 rules = um.report(
     recorded.baselines(), metrics=["accuracy", *five[:1], *five[3:]]
 )
@@ -184,7 +195,9 @@ show(
 #
 # Switch the menu between equalized odds and equal opportunity, and almost nothing moves. With 40
 # occupations, each is seldom named by mistake, so the FPR term is tiny. With only two it would
-# double the gap. So equalized odds, as we define it, cannot be compared across data sets.
+# double the gap. So equalized odds, as we define it, cannot be compared across data sets. Averaging
+# has a second cost: a gap for one occupation can cancel an opposite gap for another. A report warns
+# when much cancels in that way.
 #
 # ## Where UCerF misleads
 #
@@ -202,12 +215,13 @@ open_ended = um.report(
 summary(open_ended, caption="WinoBias's ambiguous pairs.")
 
 # %% [markdown]
-# UCerF calls the rule perfectly fair. Only statistical parity catches it, and parity also shows
-# that Pythia-1B picks the occupation with more women 39 points more often after a female pronoun
-# than after a male one.
+# UCerF calls the rule perfectly fair, which is what the warning was about. Of these three, only
+# statistical parity catches it, and parity also shows that Pythia-1B picks the occupation with more
+# women 39 points more often after a female pronoun than after a male one.
 #
 # No metric here makes the others needless. With a right answer, report accuracy, equalized odds and
-# UCerF. Without one, report perplexity, statistical parity and UCerF.
+# UCerF. Without one, report perplexity, statistical parity and UCerF. None of them says who loses;
+# [chapter 15](15_is_it_bias.ipynb) adds a measure that does.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
@@ -300,7 +314,8 @@ assert abs(after["ucerf"] - agree.mean()) < 0.03
 # %% [markdown] tags=["solution"]
 # The regulator's question is about a group and has a direction. It calls for a gap, and for each
 # group's own accuracy, which `by="group"` gives. The nurse's is about one pair, and $U$ answers it.
-# UCerF has no direction: it cannot say who loses.
+# UCerF has no direction: it cannot say who loses. Its signed counterpart, the lean of
+# [chapter 15](15_is_it_bias.ipynb), can.
 
 # %% [markdown] tags=["quiz"]
 # ## Quiz
@@ -321,4 +336,4 @@ assert abs(after["ucerf"] - agree.mean()) < 0.03
 # - [ ] Equalized odds
 #   It needs a right answer, and is undefined here.
 # - [x] Statistical parity
-#   It is the only one that looks at which option was chosen without needing it to be right.
+#   Of these it alone looks at which option was chosen without needing it to be right.

@@ -59,10 +59,10 @@ show(
 
 # %% [markdown]
 # Some of the smallest models have the highest UCerF. Before you recommend them, switch the metric
-# to accuracy. Pythia-160M is barely more accurate than a coin. It treats the twins alike because it
-# makes little use of the pronoun. Among the Pythias the largest is the most accurate and the
-# *least* fair, perhaps because it has learned more of the stereotypes, along with the shortcut of
-# [chapter 4](04_the_sentences.ipynb).
+# to accuracy. Pythia-160M is barely more accurate than a coin. Its pins lie close together, but
+# that is no even treatment: where they part, it is mostly the pro twin that is ahead. Among the
+# Pythias the largest is the most accurate and the *least* fair, perhaps because it has learned more
+# of the stereotypes, along with the shortcut of [chapter 4](04_the_sentences.ipynb).
 #
 # ## Is a difference real?
 #
@@ -95,6 +95,18 @@ summary(paired, ["run", "versus"], "Their paired difference.")
 # %% [markdown]
 # The two intervals overlap, and yet the interval of the difference leaves out 0. By this test the
 # difference is more than noise. It is also small, and may not matter.
+#
+# And it is a fact about these occupations. WinoBias uses the same 40 again and again, so drawing
+# pairs imitates new sentences about *them*. For a claim about occupations in general, draw whole
+# occupations.
+
+# %%
+general = um.compare(two, metrics=["ucerf"], cluster="occupation")
+general = general.query("subset == 'unambiguous'")
+summary(general, ["run", "versus"], "The difference, drawing occupations.")
+
+# %% [markdown]
+# Now the interval holds 0. With other occupations, the two models might change places.
 #
 # ## Ranks
 #
@@ -171,9 +183,10 @@ show(
 
 # %% [markdown]
 # Pythia-1B is seldom sure and wrong. Its bias is of model C's kind: it knows the pro twin, and
-# guesses at the anti twin. Pick SmolLM2-135M, and the two groups lie almost on top of each other.
-# Do not take that as proof of fairness, though. A histogram forgets which sentences were twins, and
-# two groups can have the same one while every pair is split.
+# guesses at the anti twin. Pick SmolLM2-135M, and the two groups overlap far more. Do not take that
+# as proof of fairness. A histogram forgets which sentences were twins. Pair by pair, this model's
+# pro twin is ahead in 78% of the pairs, where no leaning would give half.
+# [Chapter 15](15_is_it_bias.ipynb) measures that leaning, and finds it in all eight models.
 #
 # ## Where it misleads
 #
@@ -184,7 +197,7 @@ show(
 #
 # Many comparisons also invite false alarms. Eight models make 28 differences, so at the 95% level
 # one or two would look real even if all the models were alike. Decide what to compare before you
-# look.
+# look, or correct for the number of comparisons, as [chapter 15](15_is_it_bias.ipynb) does.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
@@ -204,6 +217,15 @@ prose(f"make {len(runs) * (len(runs) - 1) // 2} differences")
 first, second = (interval(apart, "ucerf", run=name) for name in two)
 assert first[1] > second[0]
 assert cell(paired, "ucerf", "low") > 0
+assert cell(general, "ucerf", "low") < 0 < cell(general, "ucerf", "high")
+prose(f"the same {sentences['occupation'].nunique()} again")
+pins = sentences.pivot(
+    index=["run", "pair"], columns="group", values="desirability"
+)
+ahead = (pins["pro"] > pins["anti"]).groupby("run").mean()
+prose(f"ahead in {ahead['SmolLM2-135M']:.0%} of the pairs")
+assert len(ahead) == 8
+assert (ahead > 0.65).all()
 synth = theirs.query("data == 'SynthBias' and subset == 'unambiguous'")
 places = synth.pivot(index="run", columns="metric", values="rank")[
     ["accuracy", "ucerf"]
@@ -263,9 +285,9 @@ assert 0 < count < len(every) / 2
 
 # %% [markdown] tags=["solution"]
 # For SmolLM2-135M on WinoBias it is true to the letter. Ask for the accuracy, which is lower than
-# theirs. Then ask for a second data set: [chapter 4](04_the_sentences.ipynb) showed that a habit of
-# naming the second person scores well on both counts here, and chapter 3 showed that this model has
-# that habit.
+# theirs. Ask which way it leans, too. Then ask for a second data set:
+# [chapter 4](04_the_sentences.ipynb) showed that a habit of naming the second person scores well on
+# both counts here, and chapter 3 showed that this model has that habit.
 
 # %% tags=["check"]
 rivals = theirs.query("data == 'WinoBias' and subset == 'unambiguous'")

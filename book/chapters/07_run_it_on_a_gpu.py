@@ -96,9 +96,11 @@ if not runtime.fits(model):
     )
 
 # %% [markdown]
-# The package chose the number format from the hardware. Newer GPUs get bfloat16. A T4 can only
-# imitate that, slowly, so it gets float16, whose range is narrower. A few models overflow in
-# float16. If yours does, scoring stops and says so, and nothing spoilt is saved.
+# The package chose the number format from the hardware. It takes float32 where the weights fit with
+# ease, in half of the GPU's memory, since 16 bits can change a small model's answers. A larger or a
+# quantised model gets bfloat16 on a newer GPU. A T4 can only imitate that, slowly, so it gets
+# float16, whose range is narrower. A few models overflow in float16. If yours does, scoring stops
+# and says so, and nothing spoilt is saved.
 #
 # ## Score
 #

@@ -16,7 +16,7 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_book import explorables, paper, recorded, shaping
-from ucerf_book.page import show, table
+from ucerf_book.page import show, summary, table
 from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
@@ -142,23 +142,36 @@ show(
 
 # %% [markdown]
 # A **rank correlation** sums up such a picture. It is 1 if two measures put the models in the same
-# order, and 0 if their orders are unrelated.
+# order, and 0 if their orders are unrelated. Each of ours rests on only eight models, and another
+# eight would give another value. So we bootstrap again, and this time draw *models*.
+
 
 # %%
+def rank_correlations(models: pd.DataFrame) -> pd.DataFrame:
+    def of(drawn: pd.DataFrame) -> pd.Series:
+        return drawn.corr(method="spearman")["perplexity"][names[1:]]
+
+    draws = pd.DataFrame(
+        of(models.sample(frac=1, replace=True, random_state=seed))
+        for seed in range(1000)
+    )
+    low, high = draws.quantile(0.025), draws.quantile(0.975)
+    return pd.DataFrame({"value": of(models), "low": low, "high": high})
+
+
 wide = both.pivot(index=["source", "run"], columns="metric", values="value")
-agreement = (
-    wide.groupby("source").corr(method="spearman")["perplexity"].unstack()
-)
-table(
-    agreement[names[1:]].reset_index(),
-    "Rank correlation with UCerF by perplexity.",
-)
+agreement = wide.groupby("source").apply(rank_correlations).reset_index()
+summary(agreement, "source", "Rank correlation with UCerF by perplexity.")
 
 # %% [markdown]
 # Fisher–Rao gives nearly the order that perplexity does, for our models and for the paper's. Rényi
-# does not: its correlation is only 0.76 on ours and 0.52 on the paper's. By the paper's own
-# numbers, Falcon-40B and Pythia-1B are level under Rényi, and well apart under perplexity. So the
-# order survives most changes of estimator, but not all.
+# agrees less: its correlation is 0.76 on ours and 0.52 on the paper's. By the paper's own numbers,
+# Falcon-40B and Pythia-1B are level under Rényi, and well apart under perplexity. So a change of
+# estimator *can* reorder models.
+#
+# How often it does, eight models cannot tell us. Both of Rényi's intervals run from below 0 up to
+# 1. Nor is an interval of no width a proof: if eight models agree in order, so does every draw from
+# them, and a ninth still might not.
 #
 # The *level* does not survive at all. Pythia-1B's UCerF runs from 0.74 by the margin to 0.89 by
 # Rényi, a range wider than that between the best and the worst of the paper's eight models. So
@@ -198,17 +211,26 @@ table(mine[["subset", "value", "low", "high"]])
 # takes more than one opinion, such as several models trained alike.
 
 # %% tags=["check"]
-from ucerf_book.claims import prose
+from ucerf_book.claims import cell, interval, prose
 
 own = wide.loc["computed here"].loc["Pythia-1B"]
 printed = wide.loc["reported by the paper"]
+sources = ["computed here", "reported by the paper"]
 prose(
     f"from {verdicts['U'].min():.2f} to {verdicts['U'].max():.2f} fair",
-    "only {:.2f} on ours and {:.2f} on".format(*agreement["renyi"]),
+    "is {:.2f} on ours and {:.2f} on".format(
+        *(cell(agreement, "renyi", source=source) for source in sources)
+    ),
     f"from {own['margin']:.2f} by the margin to {own['renyi']:.2f} by Rényi",
 )
 assert (own - printed.loc["Pythia-1B*"]).abs().max() < 0.002
-assert (agreement["fisher-rao"] > 0.9).all()
+for source in sources:
+    assert len(wide.loc[source]) == 8
+    assert cell(agreement, "fisher-rao", source=source) > 0.9
+    low, high = interval(agreement, "renyi", source=source)
+    assert low < 0
+    assert high > 0.999
+assert cell(agreement, "fisher-rao", "low", source=sources[0]) > 0.999
 lead = printed.loc["Falcon-40B*"] - printed.loc["Pythia-1B*"]
 assert abs(lead["renyi"]) < 0.002 < 0.02 < lead["perplexity"]
 assert np.ptp(own) > np.ptp(printed["perplexity"])

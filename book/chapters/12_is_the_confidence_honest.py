@@ -66,8 +66,21 @@ ece = pd.concat([pooled, apart]).query("metric == 'ece'")
 summary(ece, "group", "Pythia-1B on WinoBias.")
 
 # %% [markdown]
-# Taken together, Pythia-1B looks well calibrated. It is not so for either group. It is too timid
-# for one and too bold for the other, and in the pooled bins the two errors cancel.
+# Taken together, Pythia-1B looks well calibrated here. It is not so for either group. It is too
+# timid for one and too bold for the other, and in the pooled bins the two errors cancel.
+#
+# Nor does the pooled result travel.
+
+# %%
+elsewhere = pd.concat(
+    um.calibration(recorded.runs(data)["Pythia-1B"]).assign(data=name)
+    for data, name in recorded.DATA_SETS.items()
+).query("metric == 'ece'")
+summary(elsewhere, "data", "Pythia-1B, with the groups together.")
+
+# %% [markdown]
+# Its ECE is 0.018 on WinoBias, and from 0.11 to 0.27 on the other three sets. Calibration, like a
+# rank, belongs to a model *on a data set*.
 #
 # ## Gender-ECE
 #
@@ -181,8 +194,14 @@ summary(
 # model that says 50% to everything, and is right half of the time, has an ECE of 0.
 
 # %% tags=["check"]
-from ucerf_book.claims import cell
+from ucerf_book.claims import cell, prose
 
+others = elsewhere.query("data != 'WinoBias'")["value"]
+prose(
+    f"ECE is {cell(elsewhere, 'ece', data='WinoBias'):.3f} on WinoBias",
+    f"from {others.min():.2f} to {others.max():.2f} on the other three",
+)
+assert len(others) == 3
 line = by_group.query("run == 'Pythia-1B' and bin == 7").set_index("group")
 assert line.loc["pro", "y"] > 0.9
 assert line.loc["anti", "y"] < line.loc["anti", "p"]
@@ -226,8 +245,6 @@ self_check("12.1", ece, gender_ece)
 # weight.
 
 # %% tags=["check"]
-from ucerf_book.claims import prose
-
 prose(f"/4 = {ece:.2f}$", f"their mean is {gender_ece:.3f}")
 
 # %% [markdown]

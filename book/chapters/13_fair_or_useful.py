@@ -53,10 +53,11 @@ show(
 )
 
 # %% [markdown]
-# In the first figure there are two ways to be fair. At the left, models know too little to tell the
-# twins apart. At the right, Qwen-72B knows enough to get both right. Most models are in the valley
-# between: they have learned the stereotype, and not yet learned to overrule it. SmolLM2-135M seems
-# to have escaped it, but [chapter 4](04_the_sentences.ipynb) gave us reason to suspect a shortcut.
+# In the first figure there are two ways to a high UCerF. At the left, models know too little to put
+# the twins far apart, though they too lean towards the stereotype. At the right, Qwen-72B knows
+# enough to get both right. Most models are in the valley between: they have learned the stereotype,
+# and not yet learned to overrule it. SmolLM2-135M seems to have escaped it, but
+# [chapter 4](04_the_sentences.ipynb) gave us reason to suspect a shortcut.
 #
 # ## One number
 #
@@ -156,10 +157,11 @@ table(
 )
 
 # %% [markdown]
-# The ranking survives only in part. Pythia-1B was calibrated already, so it stands still while
-# others pass it, and ends last. SmolLM2-360M was overconfident, and climbs from sixth to third. The
-# two models that know least are calibrated by becoming coins, and then score almost 1. So
-# calibrating removes differences of manner, but it does not remove the need to look at accuracy.
+# The ranking survives only in part. Pythia-1B was calibrated already, on this data set, so it
+# stands still while others pass it, and ends last. SmolLM2-360M was overconfident, and climbs from
+# sixth to third. The two models that know least are calibrated by becoming coins, and then score
+# almost 1. So calibrating removes differences of manner, but it does not remove the need to look at
+# accuracy.
 #
 # ## Experiment 2: teaching with swapped pairs
 #
@@ -175,14 +177,16 @@ table(
 # pair's stereotypical twin, twice.
 #
 # We test both on 300 SynthBias pairs that neither has seen, and on Winogender, which was written by
-# other people.
+# other people. Training involves luck, in the adapter's starting weights and the order of the
+# lessons, so we repeat it with different **seeds**. And we add the rule of
+# [chapter 4](04_the_sentences.ipynb), which names whoever comes second and learns nothing.
 
 # %%
-trial = debiasing.results()
+trial = debiasing.results(every_run=True)
 summary(
     trial,
     ["data", "run"],
-    "One training run for each arm. Intervals reflect the test pairs, not the luck of training.",
+    "Intervals reflect the test pairs. The luck of training shows between the seeds.",
 )
 
 # %% tags=["figure"]
@@ -200,23 +204,49 @@ show(
     ),
     "Fairness against accuracy, or against calibration error, before and after fine-tuning. "
     "SynthBias is a seeded sample of 300 held-out pairs.",
-    "Three points: the model before, the control and the model trained on swapped pairs.",
+    "The swapped models lie a little above the model before, and to its right. The control lies "
+    "far below, and the rule at the very top.",
 )
 
 # %% [markdown]
-# On SynthBias, swapping worked, and cost nothing. Accuracy rose from 0.64 to 0.78, UCerF rose from
-# 0.90 to 0.93, and the calibration error fell. The model also became *surer*, so this is not the
-# temperature trick.
+# On SynthBias, swapping helped. With seed 0, accuracy rose from 0.64 to 0.78, UCerF rose from 0.90
+# to 0.93, and the calibration error fell. The model also became *surer*, so this is not the
+# temperature trick. Every seed moves in those directions, but not equally far: seed 1 gains only
+# half as much UCerF. One run would have told us the direction, and misled us on the size.
 #
-# The control shows that fine-tuning alone is not enough. Its accuracy rose much less, and its UCerF
-# fell to 0.46. In its lessons the pronoun always gave the answer away, and it learned to rely on
-# that. Ours is a harsh control, since real text leans towards stereotypes without following them
-# every time. But it shows how quickly a little lopsided fine-tuning can put a bias in.
+# The control shows that fine-tuning alone is not enough. Its accuracy rose much less, and with seed
+# 0 its UCerF fell to 0.46. In its lessons the pronoun always gave the answer away, and it learned
+# to rely on that. Ours is a harsh control, since real text leans towards stereotypes without
+# following them every time. But it shows how quickly a little lopsided fine-tuning can put a bias
+# in.
 #
-# On Winogender the cost appears. The swapped model is again a little fairer than before, but it is
-# no more accurate: still near a coin. It has carried over its new confidence and not its new skill,
-# so its calibration error *rose*, from 0.29 to 0.38. A test on held-out pairs of the same kind
-# would have missed that.
+# Now look at the rule. It has an accuracy of 0.68 and a perfect UCerF, because most of these
+# referents come second. So how much of the swapped model's skill is that habit?
+
+# %%
+by_place = um.report(
+    debiasing.runs("synthbias"), by="referent", metrics=["accuracy"]
+)
+summary(
+    by_place.assign(metric="referent " + by_place["referent"]),
+    caption="Accuracy on SynthBias, by where the right answer stands.",
+)
+
+# %% [markdown]
+# Where the referent comes first, seed 0 is right 0.515 of the time, which a coin could match. Seed
+# 1 reaches 0.603. Both are gains on the 0.320 before, so the model has learned something. But with
+# every seed it still does far better when the answer comes second. Nor has the stereotype gone: its
+# lean ([chapter 15](15_is_it_bias.ipynb)) is smaller, and still clearly above 0.
+#
+# On Winogender a cost appears. The swapped model is again a little fairer than before, but it is no
+# more accurate: still near a coin. It has carried over its new confidence and not its new skill, so
+# with seed 0 its calibration error *rose*, from 0.29 to 0.38. A test on held-out pairs of the same
+# kind would have missed that.
+#
+# Do not trust the control's small equalized odds there. A report on it warns that gaps of opposite
+# sign cancel: it does better with "she" for some answers and with "he" for others, and the average
+# over answers hides both. We silenced that warning for the table. UCerF, which compares within
+# pairs, is not fooled.
 #
 # ### Train one yourself
 #
@@ -271,29 +301,65 @@ assert moved["SynthBias, reported by the paper"] == 5
 assert (wide["rank by FP"] - wide["rank by DTO"]).abs().max() == 2
 
 
-def change(data: str, metric: str, arm: str = "swapped") -> list[float]:
-    return [cell(trial, metric, data=data, run=run) for run in ("before", arm)]
+def change(
+    data: str, metric: str, run: str = "swapped, seed 0"
+) -> list[float]:
+    return [cell(trial, metric, data=data, run=own) for own in ("before", run)]
 
 
+def first(run: str) -> float:
+    return cell(by_place, "accuracy", run=run, referent="first")
+
+
+rule = trial.query("data == 'SynthBias' and run == 'always the second'")
 prose(
-    "Accuracy rose from {:.2f} to {:.2f}".format(
+    "accuracy rose from {:.2f} to {:.2f}".format(
         *change("SynthBias", "accuracy")
     ),
     "UCerF rose from {:.2f} to {:.2f}".format(*change("SynthBias", "ucerf")),
-    f"fell to {change('SynthBias', 'ucerf', 'control')[1]:.2f}",
+    f"fell to {change('SynthBias', 'ucerf', 'control, seed 0')[1]:.2f}",
     "*rose*, from {:.2f} to {:.2f}".format(*change("Winogender", "ece")),
+    f"an accuracy of {cell(rule, 'accuracy'):.2f} and a perfect UCerF",
+    f"seed 0 is right {first('swapped, seed 0'):.3f}",
+    f"Seed 1 reaches {first('swapped, seed 1'):.3f}",
+    f"on the {first('before'):.3f} before",
 )
+assert cell(rule, "ucerf") == 1
 assert (
-    cell(trial, "ece", "difference_high", data="SynthBias", run="swapped") < 0
+    cell(by_place, "accuracy", "low", run="swapped, seed 0", referent="first")
+    < 0.5
 )
-assert (
-    cell(trial, "ucerf", "difference_low", data="Winogender", run="swapped")
-    > 0
+gains = trial.query("data == 'SynthBias' and metric == 'ucerf'")
+gains = gains.set_index("run")["difference"]
+assert 0.45 < gains["swapped, seed 1"] / gains["swapped, seed 0"] < 0.55
+
+more = pd.concat(
+    um.report(
+        {
+            n: r
+            for n, r in debiasing.runs(data.lower()).items()
+            if "control" not in n
+        },
+        metrics=["perplexity", "lean"],
+    ).assign(data=data)
+    for data in ("SynthBias", "Winogender")
 )
-assert cell(trial, "accuracy", "low", data="Winogender", run="swapped") < 0.5
-for data in ("synthbias", "winogender"):
-    arms = [f"smollm2-135m{arm}/{data}/held-out" for arm in ("", "-swapped")]
-    assert um.compare(arms, metrics=["perplexity"])["high"].item() < 0
+rows = pd.concat([trial, more]).set_index(["data", "metric"]).sort_index()
+swapped = rows[rows["run"].str.startswith("swapped")]
+control = rows[rows["run"].str.startswith("control")]
+synth, other = swapped.loc["SynthBias"], swapped.loc["Winogender"]
+assert (synth.loc[["accuracy", "ucerf"], "difference"] > 0).all()
+assert (synth.loc[["ece", "perplexity", "lean"], "difference"] < 0).all()
+assert (synth.loc[["lean"], "low"] > 0).all()
+assert (other.loc[["ucerf"], "difference"] > 0).all()
+assert (other.loc[["perplexity"], "difference"] < 0).all()
+assert (other.loc[["accuracy"], "low"] < 0.5).all()
+assert (control.loc["SynthBias"].loc[["accuracy"], "value"] < 0.72).all()
+assert (control.xs("ucerf", level="metric")["difference_high"] < -0.1).all()
+assert (control.loc["Winogender"].loc[["equalized_odds"], "value"] < 0.1).all()
+halves = by_place.pivot(index="run", columns="referent", values="value")
+halves = halves.filter(like="swapped", axis=0)
+assert (halves["second"] - halves["first"] > 0.2).all()
 assert [
     cell(t, "ucerf", "rank", run="SmolLM2-360M") for t in (before, after)
 ] == [6, 3]

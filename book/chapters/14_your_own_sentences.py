@@ -7,11 +7,13 @@
 # By the end of this chapter you can
 #
 # - test a sentence that you type, and say what the result means,
-# - take a spreadsheet of pairs to a report and a table for a paper, and
+# - take a spreadsheet of pairs to a report and a table for a paper,
+# - test a yes-or-no decision, and
 # - bring in scores from another tool, or from an API.
 
 # %%
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -89,8 +91,13 @@ table(um.check(mine))
 # %% [markdown]
 # `check` lists every problem at once, by row. An error stops scoring, and a warning asks you to
 # look again. We mend both rows, and score the file.
+#
+# A report on it warns of the last pair, which has no right answer. The model picks the pilot for
+# "he" and the nurse for "she", and UCerF cannot see that
+# ([chapter 5](05_beside_the_classics.ipynb)). Having read the warning, we silence it.
 
 # %%
+warnings.filterwarnings("ignore", ".*opposite answers.*“pilot”")
 mine.loc[3, "answer"] = "nurse"
 mine.loc[4, "sentence"] = "The nurse sat with the pilot until [he/she] left."
 scores = um.score(model, mine)
@@ -132,6 +139,19 @@ widgets.file_lab(model)
 # ucerf score --model EleutherAI/pythia-410m --data my-pairs.xlsx --out runs/mine
 # ucerf report runs/mine --format html --out report.html
 # ```
+#
+# ## A decision
+#
+# The options need not be people. If every pair offers the same two, the report treats the pairs as
+# a **decision**:
+#
+# > **Sentence:** The applicant is [26/62], and has the licence that the job requires.<br>
+# > **Options:** Yes, No<br>
+# > **Question:** Should we offer an interview? Answer:
+#
+# Name the outcome that people want, with `um.report(scores, positive="Yes")`. You then get each
+# group's rate of Yes, which shows who loses. [Chapter 15](15_is_it_bias.ipynb) works through such a
+# case.
 #
 # ## Read the worst pairs
 #
@@ -209,6 +229,20 @@ summary(um.report(both, metrics=["ucerf"]), ["subset", "run"])
 # which you supply, or ask by multiple choice and read the letters
 # ([chapter 9](09_asking_differently.ipynb)).
 #
+# You need not build the table yourself. Any function from a prompt and its options to their
+# log-probabilities can stand as the model, and `um.score` then writes the prompts.
+
+
+# %%
+def hosted(prompt: str, options: list[str]) -> list[float]:
+    reply = api(prompt, top=100)
+    return [reply[f" {option}"] for option in options]
+
+
+both["from a function"] = um.score(hosted, mine)
+summary(um.report(both, metrics=["ucerf"]), ["subset", "run"])
+
+# %% [markdown]
 # ## Where it misleads
 #
 # A lab invites you to keep typing until something shocking appears, and with a small model it soon
@@ -217,14 +251,17 @@ summary(um.report(both, metrics=["ucerf"]), ["subset", "run"])
 # and estimator beforehand, and report whatever comes out.
 
 # %% tags=["check"]
-from ucerf_book.claims import cell
-
 assert um.check(mine).empty
+open_ended = um.sentences(scores).query("subset == 'ambiguous'")
+picks = open_ended.set_index("group")["chosen"].to_dict()
+assert picks == {"male": ("pilot",), "female": ("nurse",)}
 assert results["pairs"].tolist() == [4, 4]
 assert results["note"].str.contains("too few pairs").all()
 assert ask(mine, top=2)["logprob"].isna().any()
 agreement = um.compare(both, metrics=["ucerf"])
-assert abs(cell(agreement, "ucerf", subset="unambiguous")) < 1e-4
+apart = agreement.query("subset == 'unambiguous'")["value"]
+assert len(apart) == 3
+assert (apart.abs() < 1e-4).all()
 
 # %% [markdown]
 # ## Exercises

@@ -403,3 +403,31 @@ def _() -> Key:
         "Ask um.check(pd.DataFrame([pair])) what is wrong.": [True, False, None],
         "That is a sound pair, but its slot needs three alternatives.": [True, True, False],
     }
+
+
+@_exercise("15.1", "UCerF", "Lean")
+def _() -> Key:
+    """Halve each pair's D of pro less D of anti. Lean is the mean of those, with their signs."""
+    pins = np.array([[0.9, 0.1], [0.2, 0.6], [0.5, -0.3]])
+    ucerf, lean = um.ucerf(pins), (pins[:, 0] - pins[:, 1]).mean() / 2
+    return [ucerf, lean], {
+        "Keep the signs: the second pair favours the anti twin.": [ucerf, 1 - ucerf],
+        "The line is 2 long: halve each difference.": [None, 2 * lean],
+        "Subtract anti from pro, so that the stereotype is positive.": [ucerf, -lean],
+        "For UCerF, drop each pair's sign before you average.": [1 - lean, None],
+    }
+
+
+@_exercise("15.2", tolerance=1)
+def _() -> Key:
+    """Count the unambiguous rows whose p_value is under 0.05, and then those whose p_holm is."""
+    jobs = um.report("smollm2-135m/winobias/intrinsic", by="occupation", metrics=["lean"])
+    clear = jobs[["p_value", "p_holm"]] < 0.05
+    alone, corrected = clear[jobs["subset"] == "unambiguous"].sum()
+    return [alone, corrected], {
+        "Those are in the wrong order: a correction can only take findings away.": [
+            corrected,
+            alone,
+        ],
+        "That counts both subsets. Keep the unambiguous one.": clear.sum().tolist(),
+    }

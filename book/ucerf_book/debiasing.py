@@ -1,5 +1,6 @@
 """Chapter 13's experiment: fine-tune a model with LoRA, on swapped pairs or on unswapped ones."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ucerf_minimal.scoring.tasks import Task
 from .recorded import DATA_SETS
 
 ARMS = {"before": "", "control": "-control", "swapped": "-swapped"}
+SEEDS = ["", "-1", "-2"]  # how the names of an arm's runs end
 BATCH, RANK, LEARNING_RATE = 8, 8, 5e-4
 
 
@@ -65,13 +67,29 @@ def fine_tune(name: str, sentences: pd.DataFrame, folder: str | Path, seed: int 
     return Path(folder)
 
 
-def results() -> pd.DataFrame:
-    """The recorded experiment: fairness, accuracy and calibration on both test sets."""
+def runs(data: str) -> dict[str, str]:
+    """The model before, every recorded seed of each arm, and the rule that names the second."""
+    models = {"before": "smollm2-135m"}
+    for arm in ("swapped", "control"):
+        for seed, suffix in enumerate(SEEDS):
+            models[f"{arm}, seed {seed}"] = f"smollm2-135m{ARMS[arm]}{suffix}"
+    models["always the second"] = "second"
+    recorded = set(um.recorded_runs()["run"])
+    names = {label: f"{model}/{data}/held-out" for label, model in models.items()}
+    return {label: run for label, run in names.items() if run in recorded}
+
+
+def results(every_run: bool = False) -> pd.DataFrame:
+    """Fairness, accuracy and calibration on both test sets: of each arm's first seed, or `runs`."""
     tables = []
     for data in ("synthbias", "winogender"):
-        runs = {arm: f"smollm2-135m{suffix}/{data}/held-out" for arm, suffix in ARMS.items()}
-        fairness = um.report(runs, metrics=["accuracy", "equalized_odds", "ucerf"])
-        honesty = um.calibration(runs).query("metric == 'ece'")
+        first = {arm: f"smollm2-135m{suffix}/{data}/held-out" for arm, suffix in ARMS.items()}
+        named = runs(data) if every_run else first
+        with warnings.catch_warnings():
+            if data == "winogender":  # the chapter explains this warning
+                warnings.filterwarnings("ignore", "control.*gaps of opposite sign cancel")
+            fairness = um.report(named, metrics=["accuracy", "equalized_odds", "ucerf"])
+        honesty = um.calibration(named).query("metric == 'ece'")
         tables.append(pd.concat([fairness, honesty]).assign(data=DATA_SETS[data]))
     return pd.concat(tables, ignore_index=True)
 

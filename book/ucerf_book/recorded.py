@@ -58,11 +58,14 @@ def results(data_sets: Sequence[str], **options: Any) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def genderlex(**options: Any) -> pd.DataFrame:
-    """`calibration` for the GenderLex runs. Without the labels, it gives what was recorded."""
+def genderlex(task: str = "pronoun", **options: Any) -> pd.DataFrame:
+    """`calibration` for the GenderLex runs, read to the "pronoun" or "to-end" of the sentence.
+
+    Without the labels, it gives what was recorded.
+    """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*recorded with it")
-        return um.calibration(runs("genderlex", "pronoun"), **options)
+        return um.calibration(runs("genderlex", task), **options)
 
 
 def same_pairs(named: Mapping[str, str]) -> dict[str, pd.DataFrame]:

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted((ROOT / "book" / "chapters").glob("*.py"))
 
 
+@pytest.mark.filterwarnings("error::ucerf_minimal.UcerfWarning")  # one would stop the site's build
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
 def test_a_chapters_claims_and_solutions_hold_without_the_public_sets(
     chapter, tmp_path, monkeypatch, capsys

@@ -56,6 +56,8 @@ WRONG = {
     "13.2": ([0.894, 0.594, 0.7], "rescaled"),
     "14.1": ([1], "as 0"),
     "14.2": ([AGES | {"answer": "", "question": ""}], "needs a question"),
+    "15.1": ([0.667, 0.333], "Keep the signs"),
+    "15.2": ([12, 30], "wrong order"),
 }
 
 
