@@ -18,7 +18,7 @@ NUMBERS = ["value", "low", "high"]
 KEPT = ["run", "versus", "subset", "metric", "sample", "fit", "notes", "pairs", *NUMBERS, "p_holm"]
 # A place in the headline goes to the first of these families of metrics that is defined.
 HEADLINE = [["accuracy", "perplexity"], ["ucerf"], ["shift", "lean"]]
-HEADLINE += [["equalized_odds", "statistical_parity"], ["ucerf_minus"]]
+HEADLINE += [["bbq_bias", "equalized_odds", "statistical_parity"], ["ucerf_minus"]]
 
 
 class Block(NamedTuple):

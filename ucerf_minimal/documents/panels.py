@@ -67,7 +67,7 @@ def _panel(rows: pd.DataFrame, differences: bool, several: bool) -> Panel:
     low, high = min(0.0, rows["low"].min()), max(1.0, rows["high"].max())
     if metric == "perplexity":
         low, high = 1.0, max(2.0, np.ceil(high))
-    if signed := differences or is_signed(metric):
+    if signed := differences or is_signed(metric) or metric == "bbq_bias":
         high = np.ceil(20 * rows[["low", "high"]].abs().to_numpy().max()) / 20 or 0.05
         low = -high
     if not differences:  # whose reading says the same
