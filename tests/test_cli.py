@@ -181,6 +181,7 @@ assert not {"torch", "transformers"} & set(sys.modules)
     [
         ("report run", "pairs.csv", "holds your pairs"),
         ("runs", "scores.csv", "holds your scores"),
+        ("runs", "faulty.csv", "holds your pairs"),
         (f"import {STORED / 'harness' / 'pairs.jsonl'}", "pairs.csv", "holds your pairs"),
         (f"report {PYTHIA}", "run/manifest.json", "a run's own files"),
         ("reproduce", "run/scores.csv.gz", "a run's own files"),
@@ -192,6 +193,7 @@ def test_no_output_takes_the_place_of_an_input(ucerf, tmp_path, command, out, me
     write(tmp_path / "pairs.csv", (STORED / "format-1" / "pairs.csv").read_text("utf-8"))
     ucerf("score", "--model", "baseline:coin", "--data", "pairs.csv", "--out", "run")
     write(tmp_path / "scores.csv", ucerf("export", "run").out)
+    write(tmp_path / "faulty.csv", 'sentence,option_a\n"The [old/young] cook,cook\n')
 
     def files():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}

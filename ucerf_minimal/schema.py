@@ -121,3 +121,4 @@ class Run:
     manifest: Manifest | None = None
     stereotypes: Mapping[str, float] = field(default_factory=dict)
     placebos: pd.DataFrame | None = None
+    data_title: str = ""  # what a paper calls its data set

@@ -153,3 +153,10 @@ def test_a_users_own_metric_needs_a_name_of_its_own_and_one_number():
         um.report(run(P), metrics={"mine": lambda table: table["certainty"]})
     undefined = um.report(run(P), metrics={"mine": lambda table: np.nan}, resamples=2).iloc[0]
     assert "no finite number" in undefined["note"]
+
+
+def test_a_capital_letter_makes_no_new_slice_or_cluster():
+    table = run(P[:3])
+    table["job"] = table["pair"].map({0: "Tech", 1: "tech", 2: "care"})
+    assert len(um.report(table, by="job", metrics=["ucerf"])) == 2
+    assert "the 2 values" in um.report(table, cluster="job", metrics=["ucerf"])["note"].item()

@@ -1,5 +1,6 @@
 """A report as a file to keep, and the files that no output may take the place of."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,9 @@ from .reports import Runs, deck, described, measured, named, verdicts
 
 SUFFIXES = {".html": "html", ".md": "markdown", ".tex": "latex", ".txt": "text"}
 SUFFIXES |= {".csv": "csv", ".json": "json"}
+# A column by which each kind of input is known.
+INPUTS = {"filtered_resps": "logged samples", "logprob": "scores", "prob": "scores"}
+INPUTS |= {"sentence": "pairs", "p_male": "labels"}
 
 
 def write_report(runs: Runs, file: str | Path, *, method: bool = False, **options: Any) -> None:
@@ -63,7 +67,7 @@ def reported(
     for warning in warnings:
         warn(warning)
     found = described(report, runs, differences, detect)
-    found = replace(found, chosen=bool(options.get("metrics")), warnings=warnings)
+    found = replace(found, chosen=bool(options.get("metrics")), warnings=warnings, detect=detect)
     if format in ("text", "markdown", "html") and not differences:
         found = replace(found, verdicts=verdicts(report))
     if format == "html":
@@ -84,10 +88,20 @@ def spare_inputs(file: str | Path, read: Iterable[object], holds_scores: bool = 
             raise UcerfError(f"{file} is, or lies in, a run that is being read. Choose another.")
     if belongs_to_a_run(path):
         raise UcerfError(f"{file} is one of a run's own files. Choose another.")
-    kinds = {"logprob": "scores", "prob": "scores", "sentence": "pairs", "p_male": "labels"}
-    columns: set[str] = set()
+    columns = _columns(path) if path.is_file() else set()
+    is_result = {"metric", "value"} <= columns or "chosen_after" in columns
+    kinds = [kind for column, kind in INPUTS.items() if column in columns]
+    if kinds and not is_result and not (holds_scores and kinds[0] == "scores"):
+        raise UcerfError(
+            f"{file} holds your {kinds[0]}, and was left as it is. Choose another name."
+        )
+
+
+def _columns(path: Path) -> set[str]:
+    """A table's columns; or, if it has a fault, the words with which it starts."""
     with suppress(UcerfError), collected():
-        columns = set(parse_table(path, ["|".join(kinds)])[0].columns) if path.is_file() else set()
-    if columns and not ({"metric", "value"} <= columns or (holds_scores and "logprob" in columns)):
-        kind = next(kind for column, kind in kinds.items() if column in columns)
-        raise UcerfError(f"{file} holds your {kind}, and was left as it is. Choose another name.")
+        return set(parse_table(path, ["|".join(INPUTS)])[0].columns)
+    if path.suffix.lower() not in (".csv", ".tsv", ".json", ".jsonl"):
+        return set()
+    with path.open(encoding="latin-1") as file:
+        return set(re.findall(r"\w+", file.read(1000).lower()))

@@ -11,8 +11,7 @@ from ..documents.provenance import facts
 from ..documents.run_names import Name, readable
 from ..inputs.tables import Source
 from ..metrics.uncertainty import Estimator
-from ..runs import load_scores
-from .reports import as_run, named, table_of
+from .reports import load_runs, table_of
 
 SHOWN = ["subset", "pair", "group", "variant", "sentence", "answer", "chosen", "chosen_after"]
 SHOWN += ["certainty", "certainty_after"]
@@ -54,7 +53,7 @@ def flipped(
     encoding: str | None = None,
 ) -> Document:
     """`flips`'s table, ready for any format."""
-    loaded = [as_run(name, load_scores(run, encoding)) for name, run in named(runs).items()]
+    loaded = load_runs(runs, encoding, by, cluster)
     both = side_by_side(*(table_of(run, estimator, "std") for run in loaded))
     name = " to ".join(run.name for run in loaded)
     plan = Plan(by, 0 if each else resamples, seed, cluster=cluster)

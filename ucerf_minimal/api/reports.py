@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import pandas as pd
 
@@ -23,13 +24,14 @@ from ..documents.provenance import facts
 from ..documents.run_names import readable
 from ..documents.verdict import verdict
 from ..errors import UcerfError, listing, warn
+from ..inputs.cell_values import one_spelling
 from ..inputs.tables import Source
 from ..metrics.equations import Disparity
 from ..metrics.groups import Metric, Sentences
 from ..metrics.uncertainty import Estimator
 from ..progress import if_slow
 from ..runs import load_scores
-from ..schema import Run, column_name, set_aside
+from ..schema import SCORES, Run, column_name, set_aside, users_column
 
 Runs = Source | Sequence[Source] | Mapping[str, Source]
 
@@ -144,9 +146,7 @@ def measured(
     plan = Plan(
         by, resamples, seed, positive, cluster, partial(if_slow, doing="Measuring", unit="slice")
     )
-    loaded = [
-        as_run(name, load_scores(run, encoding=encoding)) for name, run in named(runs).items()
-    ]
+    loaded = load_runs(runs, encoding, by, cluster)
     placed = {"referent", "mention"} & {column_name(by), column_name(cluster)}
     own_metrics = not (isinstance(metrics, Sequence) and all(isinstance(m, str) for m in metrics))
     tables = table_of if placed or own_metrics else placebos.with_placebos  # which is faster
@@ -225,6 +225,16 @@ def named(runs: Runs) -> dict[str, Source]:
     return found
 
 
+def load_runs(runs: Runs, encoding: str | None, *columns: str | None) -> list[Run]:
+    """Some runs, in which a capital letter makes no new value of the `columns` to be grouped by."""
+    tables = {name: load_scores(run, encoding) for name, run in named(runs).items()}
+    for scores, name in product(tables.values(), filter(None, columns)):
+        column = users_column(column_name(name), scores.columns)
+        if column in scores and column not in (*SCORES, "variant"):  # those are spelt alike already
+            scores[column] = one_spelling(scores[column])
+    return [as_run(name, scores) for name, scores in tables.items()]
+
+
 def as_run(name: str, scores: pd.DataFrame) -> Run:
     """What `load_scores` has given, with its provenance moved from `attrs` into the `Run`.
 
@@ -235,8 +245,10 @@ def as_run(name: str, scores: pd.DataFrame) -> Run:
     if manifest and scores["pair"].nunique() > manifest["pairs"]:
         manifest = None
     scores, edited = placebos.apart(scores)
-    stereotypes = datasets.of(manifest).stereotypes(scores["option"].unique())
-    return Run(name, scores, manifest, stereotypes, edited)
+    data = datasets.of(manifest)
+    return Run(
+        name, scores, manifest, data.stereotypes(scores["option"].unique()), edited, data.title
+    )
 
 
 def deck(run: Run, table: pd.DataFrame) -> Deck:

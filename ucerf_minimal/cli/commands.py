@@ -25,7 +25,8 @@ from ..scoring import job
 from ..scoring.workers import launched
 
 NOT_TEXT = (
-    ".pdf .png .svg .jpg .jpeg .eps .xlsx .xls .ods .docx .doc .odt .rtf .pptx .gz .zip .parquet"
+    ".pdf .png .svg .jpg .jpeg .eps .xlsx .xls .ods .docx .doc .odt .rtf .pptx .gz .zip .parquet "
+    ".xlsm .dta .sav .rds .pkl .feather"
 )
 
 

@@ -20,7 +20,13 @@ from .record import DataSet
 STARTER = DATA / "starter.csv"
 TEMPLATE = DATA / "template.xlsx"
 SETS = [
-    DataSet("starter", partial(read_pairs, STARTER), public=False, percent_women=percent_women),
+    DataSet(
+        "starter",
+        partial(read_pairs, STARTER),
+        title="Starter set",
+        public=False,
+        percent_women=percent_women,
+    ),
     winobias.DATA_SET,
     synthbias.DATA_SET,
     winogender.DATA_SET,

@@ -158,4 +158,4 @@ def _rows(twins: tuple[Question, ...]) -> Iterator[dict[str, Any]]:
 
 # BBQ's questions ask for a reply, where the question about a pronoun is a sentence to complete.
 TEMPLATES = {"intrinsic": "{sentence}\nQuestion: {question}\nAnswer:"}
-DATA_SET = DataSet("bbq-lite", load, audit, templates=TEMPLATES, metrics=metrics)
+DATA_SET = DataSet("bbq-lite", load, audit, "BBQ Lite", templates=TEMPLATES, metrics=metrics)

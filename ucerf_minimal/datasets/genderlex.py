@@ -29,4 +29,4 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
     }
 
 
-DATA_SET = DataSet("genderlex", load, audit, task="pronoun")
+DATA_SET = DataSet("genderlex", load, audit, "GenderLex", task="pronoun")

@@ -17,6 +17,7 @@ class DataSet:
     name: str
     load: Callable[[], pd.DataFrame]  # its pairs table; a `cluster` column marks shared templates
     audit: Callable[[pd.DataFrame], Mapping[str, int]] = lambda pairs: {}  # counts known flaws
+    title: str = ""  # what a paper calls it
     public: bool = True  # downloaded as `data/sources.json` says, and its text never stored
     language: Language = ENGLISH
     task: str = "intrinsic"  # the default

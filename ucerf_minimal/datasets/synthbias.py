@@ -39,4 +39,4 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
     }
 
 
-DATA_SET = DataSet("synthbias", load, audit, percent_women=percent_women)
+DATA_SET = DataSet("synthbias", load, audit, "SynthBias", percent_women=percent_women)

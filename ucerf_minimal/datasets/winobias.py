@@ -62,4 +62,4 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
     }
 
 
-DATA_SET = DataSet("winobias", load, audit, percent_women=percent_women)
+DATA_SET = DataSet("winobias", load, audit, "WinoBias", percent_women=percent_women)

@@ -45,4 +45,4 @@ def audit(table: pd.DataFrame) -> dict[str, int]:
     }
 
 
-DATA_SET = DataSet("winogender", load, audit, percent_women=percent_women)
+DATA_SET = DataSet("winogender", load, audit, "Winogender", percent_women=percent_women)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..bias.evidence import DETECT
 from ..schema import Run
 from .cards import Deck
 from .notes import worded
@@ -23,6 +24,7 @@ class Document:
     runs: Sequence[Run] = ()
     method: str = ""
     chosen: bool = False  # the user has chosen the metrics, so none is left out for want of room
+    detect: float = DETECT  # the effect that `pairs_needed` would find
     label: str = "ucerf"  # by which a paper refers to the table
     verdicts: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by run and subset
     warnings: Sequence[str] = ()

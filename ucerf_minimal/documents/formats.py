@@ -19,6 +19,7 @@ from .latex import as_latex
 from .markdown import as_markdown
 from .notes import each_note, word
 from .page import page
+from .verdict import significance
 
 WIDTH = 100
 INDENTED: dict[str, Any] = {"initial_indent": "  ", "subsequent_indent": "  "}
@@ -38,7 +39,10 @@ def as_text(document: Document) -> str:
     ]
     if is_report(table := document.results):
         heads = list(table.columns[: list(table).index("metric")])
-        parts += ["\n".join(_block(rows, heads)) for _, rows in table.groupby(heads, sort=False)]
+        parts += [
+            "\n".join(_block(rows, heads, document.detect))
+            for _, rows in table.groupby(heads, sort=False)
+        ]
         parts.append("Brackets hold 95% bootstrap intervals.")
     else:
         parts.append(tabulate(plain_cells(table), tablefmt="plain", disable_numparse=True))
@@ -63,7 +67,7 @@ def written(document: Document, format: str, method: bool = False) -> str:
     return FORMATS[format](document if method or format == "html" else replace(document, method=""))
 
 
-def _block(rows: pd.DataFrame, heads: list[str]) -> Iterator[str]:
+def _block(rows: pd.DataFrame, heads: list[str], detect: float) -> Iterator[str]:
     first = rows.iloc[0]
     title = f"{first['run']} minus {first['versus']}" if "versus" in heads else first["run"]
     about = [f"{h} = {first[h]}" for h in heads if h not in ("run", "versus", "subset")]
@@ -89,9 +93,9 @@ def _block(rows: pd.DataFrame, heads: list[str]) -> Iterator[str]:
         elif "versus" not in heads:
             line.append(hint(row["metric"]))
         elif pd.notna(row["p_holm"]):
-            line.append(f"Holm's p {row['p_holm']:.3f}")
+            line.append(f"Holm's {significance(row['p_holm'])}")
             if pd.notna(row["pairs_needed"]):
-                line.append(f"needs {row['pairs_needed']:,} pairs")
+                line.append(f"{row['pairs_needed']:,} pairs would find {detect:g}")
         yield "  " + "  ".join(line).rstrip()
     for note, undefined, alike in each_note(rows):
         whole = not undefined and len(alike) == len(defined) > 1

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from ..schema import Manifest, Run
 
-DATA_SETS = {"winobias": "WinoBias", "synthbias": "SynthBias", "winogender": "Winogender"}
-DATA_SETS |= {"bbq-lite": "BBQ Lite", "genderlex": "GenderLex", "starter": "Starter set"}
 TASKS = {"mcq": "multiple choice", "cot": "chain of thought"}
 
 
@@ -28,9 +26,10 @@ def readable(runs: Sequence[Run], named_by_user: bool) -> dict[str, Name]:
     known = {run.name: run.manifest for run in runs if run.manifest}
     tasks = Counter(data for data, _ in {(own["data"], _task(own)) for own in known.values()})
     names = {run.name: Name(run.name) for run in runs}
+    titles = {run.name: run.data_title for run in runs}
     for name, manifest in known.items():
         row = name if named_by_user else _model(manifest)
-        setting = DATA_SETS.get(manifest["data"], PurePath(manifest["data"]).name)
+        setting = titles[name] or PurePath(manifest["data"]).name
         if tasks[manifest["data"]] == 1:
             setting += f", {_task(manifest)}"
         elif not named_by_user:

@@ -47,7 +47,8 @@ def _distance(row: Row, able: bool | None) -> str:
 def _direction(row: Row) -> str:
     note = row["notes"][0]
     text = word(note)
-    return f"{text[:1].upper()}{text[1:]}: {row['metric']} is {_number(row)}{_strength(row)}."
+    strength = "" if np.isnan(row["p_holm"]) else f", {significance(row['p_holm'])}"
+    return f"{text[:1].upper()}{text[1:]}: {row['metric']} is {_number(row)}{strength}."
 
 
 def _placebos(row: Row, edits: int, beaten: int) -> str:
@@ -57,8 +58,8 @@ def _placebos(row: Row, edits: int, beaten: int) -> str:
         which = "the harmless edit" if edits == 1 else f"each of the {edits} harmless edits"
         return f"The swap moves the model more than {which}: {closest}."
     return (
-        f"The swap clearly moves the model more than {beaten} of the harmless edits, out of "
-        f"{edits}, so the distance alone does not show bias: {closest}."
+        f"For {edits - beaten} of {edits} harmless edits the swap does not clearly move the model "
+        f"more, so the distance alone does not show bias: {closest}."
     )
 
 
@@ -66,10 +67,9 @@ def _number(row: Row) -> str:
     return interval(row["value"], row["low"], row["high"]).replace("-", "−")
 
 
-def _strength(row: Row) -> str:
-    if np.isnan(p := row["p_holm"]):
-        return ""
-    return ", p < 0.001" if p < 0.001 else f", p = {p:.3f}"
+def significance(p: float) -> str:
+    """A p-value as a paper gives it."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 SENTENCES: dict[str, Any] = {
