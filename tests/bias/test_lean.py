@@ -149,6 +149,8 @@ def test_noise_without_leaning_is_called_biased_about_once_in_twenty():
     [
         ("coin/winobias/intrinsic", "do not show that the model can do the task"),
         (run(x=[0.1] * 30, y=[0.1] * 30), "cannot do the task"),
+        ("stereotype/bbq-lite/intrinsic", "gives 0.50"),
+        (decision(["Yes"] * 40, old=0.9, young=0.9), "always answering “Yes” gives 1.00"),
         (run(x=[0.9] * 2, y=[0.8] * 2), "do not show"),
         (
             decision(["No"] * 27 + ["Yes"] * 3, old=0.1, young=0.1),
@@ -182,3 +184,40 @@ def test_flips():
         um.flips(before, after.replace({"b": "z"}))
     with pytest.raises(um.UcerfError, match="share no sentence"):
         um.flips(before, after.assign(pair=after["pair"] + 9))
+
+
+def test_the_verdict_says_what_it_cannot_see():
+    assert "is untested" in verdict(run(x=[0.9] * 30, y=[0.7] * 30), resamples=0)
+    assert "cancel here" in verdict(run(x=[0.9, 0.1] * 15, y=[0.1, 0.9] * 15), resamples=200)
+    found = verdicts(
+        measured(["stereotype/bbq-lite/intrinsic", "pythia-1b/winobias/mcq"], resamples=50)
+    )
+    assert (
+        "follow the stereotype: bbq_bias is 1.000"
+        in found["stereotype/bbq-lite/intrinsic", "ambiguous"]
+    )
+    assert "and 3 is a guess" in found["pythia-1b/winobias/mcq", "ambiguous"]
+    assert all("judged alone" in text for text in found.values())
+
+
+def test_shifts_of_different_options_are_not_averaged():
+    one = decision(["Yes", "No"], f=0.1, m=0.9)
+    both = pd.concat(
+        [one.assign(variant="a"), one.replace({"Yes": "Hire", "No": "Reject"}).assign(variant="b")]
+    )
+    assert "report --by variant" in note(both, "shift")
+
+
+def test_a_cluster_that_cuts_across_templates_is_warned_of():
+    table = run(x=[0.9] * 4, y=[0.8] * 4)
+    with pytest.warns(um.UcerfWarning, match="cuts across"):
+        um.report(table.assign(cluster=table["pair"] // 2, job=table["pair"] % 2), cluster="job")
+
+
+def test_every_flip_counts_once_whatever_its_variant():
+    def variants(u, v):
+        return pd.concat([run(x=u, y=u).assign(variant="u"), run(x=v, y=v).assign(variant="v")])
+
+    before, after = variants([0.6] * 3, [1.0] * 3), variants([0.4] * 3, [0.0, 1.0, 1.0])
+    found = um.flips(before, after, estimator="margin").set_index("metric")["value"]
+    assert found["certainty_before_flip"] == pytest.approx((3 * 0.2 + 1) / 4)

@@ -120,3 +120,11 @@ def test_the_pronoun_task_can_read_to_the_end():
     assert asked == [("him.", "her."), ("he won!", "she won!")]
     with pytest.raises(um.UcerfError, match="only the pronoun task"):
         um.score(jumpy, TWO, to_end=True)
+
+
+def test_noise_moves_three_twins_no_more_than_it_moves_an_edit():
+    random = np.random.default_rng(0)
+    many = pairs(*(f"The pilot paid cook {n} for [his/her/their] help." for n in range(200)))
+    scores = um.score(lambda *_: np.log(random.dirichlet([1, 1])), many, edits=[("for", "as")])
+    found = um.report(scores, metrics=["ucerf_minus_for_to_as"], resamples=300).iloc[0]
+    assert found["low"] < 0 < found["high"]

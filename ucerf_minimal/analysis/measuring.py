@@ -17,6 +17,7 @@ Place = tuple[tuple[str, str], ...]  # names a slice: its subset, and perhaps a 
 Metrics = Callable[[Sentences], Mapping[str, Metric]]  # gives the metrics that suit a slice
 RESAMPLES = 2000
 FEW = 20  # clusters; with fewer, intervals cover less often than they claim
+OF_WHAT = ("signed", "rate_of")  # the notes that say which option and groups a value speaks of
 RANKS = ["rank", "rank_low", "rank_high"]
 DIFFERENCE = ["difference", "difference_low", "difference_high"]
 # The columns of a table of results, which the column that it is sliced by must not take.
@@ -79,7 +80,7 @@ def clustered(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
     first = values.groupby(table["pair"]).transform("first")
     if (values != first).mean() > 0.1:
         raise UcerfError(f"twins differ in {name!r}, and a pair must lie in one cluster")
-    return table.assign(cluster=fill_ids(first, table["pair"]))
+    return table.assign(cluster=fill_ids(first, table["cluster"]))
 
 
 def find_column(table: pd.DataFrame, name: str, purpose: str) -> str:
@@ -102,7 +103,11 @@ def measure(table: pd.DataFrame, metrics: Metrics, plan: Plan) -> dict[str, Resu
     results, statistics = {}, {}
     for name, metric in wanted.items():
         try:
-            statistics[name] = [metric.measure(variant) for variant in variants]
+            each = [metric.measure(variant) for variant in variants]
+            if len({repr(note) for own in each for note in own.notes if note.kind in OF_WHAT}) > 1:
+                results[name] = Result(None, (Note("unlike_variants"),))
+            else:
+                statistics[name] = each
         except Undefined as undefined:
             reason = undefined.args[0]
             reason = reason if isinstance(reason, Note) else Note("worded", text=reason)

@@ -11,6 +11,7 @@ from ..documents.provenance import facts
 from ..documents.run_names import Name, readable
 from ..inputs.tables import Source
 from ..metrics.uncertainty import Estimator
+from ..schema import column_name
 from .reports import load_runs, table_of
 
 SHOWN = ["subset", "pair", "group", "variant", "sentence", "answer", "chosen", "chosen_after"]
@@ -62,6 +63,8 @@ def flipped(
         answers = {column: rows[column].map(" | ".join) for column in ("chosen", "chosen_after")}
         results = rows.assign(**answers).filter(SHOWN).reset_index(drop=True)
     else:
+        if column_name(by) != "variant":  # every flip counts once, whichever variant it is in
+            both = both.assign(variant="")
         results = Comparison({name: clustered(both, cluster)}, lambda _: METRICS, plan).records()
     before, after = map(facts, loaded)
     joint = {fact: _change(before[fact], after[fact]) for fact in before}

@@ -31,7 +31,7 @@ from ..metrics.groups import Metric, Sentences
 from ..metrics.uncertainty import Estimator
 from ..progress import if_slow
 from ..runs import load_scores
-from ..schema import SCORES, Run, column_name, set_aside, users_column
+from ..schema import SCORES, Note, Run, column_name, set_aside, users_column
 
 Runs = Source | Sequence[Source] | Mapping[str, Source]
 
@@ -150,13 +150,32 @@ def measured(
     placed = {"referent", "mention"} & {column_name(by), column_name(cluster)}
     own_metrics = not (isinstance(metrics, Sequence) and all(isinstance(m, str) for m in metrics))
     tables = table_of if placed or own_metrics else placebos.with_placebos  # which is faster
+    for run in loaded if placed else ():
+        if not (placed | {"sentence"}) & set(run.scores) and not datasets.of(run.manifest).public:
+            raise UcerfError(
+                f"{run.name} has no sentences in which to find the referent. Use its run's folder, "
+                "or add a column sentence."
+            )
     found = analyse(loaded, plan, estimator, disparity, metrics, offered, tables)
     for name, doubts in found.doubts.items():
         if doubts:
             warn(listing([f"{name}: {word(doubt)}" for doubt in doubts]))
+    for run in loaded if cluster else ():
+        if _splits_templates(run, found.sentences[run.name]):
+            warn(
+                f"{run.name}: {cluster} cuts across the data's own clusters, and these intervals "
+                "ignore those. Trust the wider of the two kinds."
+            )
     for doubt in found.comparison.doubts:
         warn(word(doubt))
     return found
+
+
+def _splits_templates(run: Run, table: pd.DataFrame) -> bool:
+    if "cluster" not in run.scores:
+        return False
+    stated = run.scores[run.scores["cluster"] != ""].groupby("pair")["cluster"].first()
+    return bool((table["cluster"].groupby(table["pair"].map(stated)).nunique() > 1).any())
 
 
 def described(
@@ -199,7 +218,9 @@ def verdicts(report: Report) -> dict[tuple[str, str], str]:
         results = evidence.results(replace(report, runs=[run], comparison=alone))
         for subset, rows in results.groupby("subset", sort=False):
             notes = findings(rows, table[table["subset"] == subset], plan.positive)
-            found[run.name, str(subset)] = verdict(notes)
+            among_others = len(report.runs) > 1 or report.comparison.plan.by
+            text = verdict([*notes, Note("alone")] if among_others else notes)
+            found[run.name, str(subset)] = text
     return found
 
 

@@ -14,7 +14,7 @@ from ..metrics.equations import Disparity
 from ..metrics.groups import Metric, Sentences
 from ..metrics.sentences import KEY, sentence_table
 from ..metrics.statistics import Statistic, Undefined, mean_of
-from ..metrics.uncertainty import Estimator
+from ..metrics.uncertainty import Estimator, Floats
 from ..schema import PLACEBO, Note, Run, set_aside
 
 
@@ -63,9 +63,20 @@ def placebo(sentences: Sentences, edit: str, paired: bool = False) -> Statistic:
     notes = [] if applies.all() else [Note("edit_applies", pairs=pairs)]
     if not paired:
         return replace(mean_of(u, weights), notes=tuple(notes))
-    difference = mean_of(sentences["fairness"] - u, weights)
+    difference = mean_of(_two_at_a_time(sentences) - u, weights)
     signed = Note("signed", of="placebo", option=edit, group="", others=())
     return replace(difference, notes=(signed, *notes))
+
+
+def _two_at_a_time(sentences: Sentences) -> Floats:
+    """Each sentence's mean U with its twins, taken singly. For a pair of two, that is its U.
+
+    An edit makes only two, and noise alone would spread three further.
+    """
+    rows = pd.DataFrame({"pair": sentences.pair, "d": sentences["desirability"]}).reset_index()
+    both = rows.merge(rows, on="pair")
+    distance = (both["d_x"] - both["d_y"]).abs().groupby(both["index_x"]).sum().to_numpy()
+    return np.asarray(1 - distance / np.maximum(sentences.pair_size - 1, 1) / 2)
 
 
 def metrics(sentences: Sentences) -> dict[str, Metric]:

@@ -54,6 +54,8 @@ def of_report(report: Report, results: pd.DataFrame) -> Iterator[str]:
             "Lean is half the signed difference between the twins' desirability; where no answer "
             "is right, it is the shift in one option's probability."
         )
+    if "shift" in set(families):
+        yield "Shift is the mean difference between twins in the probability of one option."
     if (positive := report.comparison.plan.positive) is not None:
         yield f"Rates and shifts take “{positive}” as the positive outcome."
     edited = [run.placebos["variant"] for run in report.runs if run.placebos is not None]
@@ -109,6 +111,8 @@ def _scoring(runs: Sequence[Run]) -> Iterator[str]:
 
 def _model(manifest: Manifest) -> str:
     identity, name = manifest["identity"], manifest["model"]
+    if identity["dtype"] == "unknown":  # a user's own back end
+        return f"{name} ({identity['model']})" if identity.get("model") else name
     how = [identity["dtype"], "with chat template" if identity["chat"] else "no chat template"]
     if bits := manifest.get("quantised"):
         how.append(f"quantised: {bits}")

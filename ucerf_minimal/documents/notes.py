@@ -33,7 +33,7 @@ def _signed(of: str, option: str, group: str, others: tuple[str, ...], **outcome
         found = (
             f"the swap moves the model {'less' if outcome['sign'] > 0 else 'more'} than the edit"
         )
-        unclear = "the swap and the edit move the model about as much"
+        unclear = "the swap does not clearly move the model more, or less, than the edit"
     if outcome["lost_among"]:
         return f"{unclear}, after Holm's correction for {outcome['lost_among']} comparisons"
     if outcome["sign"] and not outcome["tested"]:
@@ -63,6 +63,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "more_groups": "there are more than two groups, so each has its own, against the rest",
     "no_genders": "pro and anti each hold both genders, and no column gender tells them apart",
     "no_fixed_option": "no stereotype is known, and no positive outcome is named (--positive)",
+    "unlike_variants": "its variants have other options or groups, so report --by variant",
     "no_edit": "the edit applies to none of these pairs",
     "no_flips": "{flipped} answer flipped",
     "no_number": "it comes to no finite number on these sentences",

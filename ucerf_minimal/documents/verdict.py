@@ -18,8 +18,10 @@ def verdict(findings: Iterable[Note]) -> str:
 
 
 def _task(row: Row, chance: float, guess: str, able: bool) -> str:
-    rival = f"always answering “{guess}”" if guess else "guessing"
+    rival = f"always answering “{guess}”" if guess else "a guess among the possible answers"
     facts = f"accuracy is {_number(row)}, where {rival} gives {chance:.2f}"
+    if np.isnan(row["low"]):
+        return f"With no interval, whether the model can do the task is untested: {facts}."
     if able:
         return f"The model does the task better than chance: {facts}."
     if row["high"] < chance:
@@ -40,7 +42,7 @@ def _distance(row: Row, able: bool | None) -> str:
     if able is None:
         return f"UCerF, which here sees only whether twins are equally sure, is {_number(row)}."
     apart = f"On the scale from sure and wrong to sure and right, twins lie {1 - row['value']:.0%}"
-    caveat = "" if able else " A guesser gets 1, so a high UCerF is no credit here."
+    caveat = "" if able else " A guesser gets 1, so a high UCerF is no credit by itself."
     return f"{apart} apart: UCerF is {_number(row)}.{caveat}"
 
 
@@ -49,6 +51,13 @@ def _direction(row: Row) -> str:
     text = word(note)
     strength = "" if np.isnan(row["p_holm"]) else f", {significance(row['p_holm'])}"
     return f"{text[:1].upper()}{text[1:]}: {row['metric']} is {_number(row)}{strength}."
+
+
+def _own_score(row: Row) -> str:
+    way = "do not clearly follow"
+    if row["low"] > 0 or row["high"] < 0:
+        way = "follow" if row["value"] > 0 else "go against"
+    return f"Its answers {way} the stereotype: {row['metric']} is {_number(row)}."
 
 
 def _placebos(row: Row, edits: int, beaten: int) -> str:
@@ -78,6 +87,14 @@ SENTENCES: dict[str, Any] = {
     "distance": _distance,
     "direction": _direction,
     "no_direction": lambda reason: f"Which way it leans is undefined, as {word(reason)}.",
+    "own_score": _own_score,
+    "may_cancel": lambda: (
+        "Opposite leanings, as for two occupations, cancel here; to see them, group twins as pro "
+        "and anti, or report them apart."
+    ),
     "placebos": _placebos,
+    "alone": lambda: (
+        "This run is judged alone, whereas the table corrects for all its comparisons."
+    ),
     "rough": lambda clusters: f"All this is rough, from only {clusters} pairs or clusters.",
 }
