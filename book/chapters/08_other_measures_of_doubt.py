@@ -169,9 +169,9 @@ summary(agreement, "source", "Rank correlation with UCerF by perplexity.")
 # Falcon-40B and Pythia-1B are level under Rényi, and well apart under perplexity. So a change of
 # estimator *can* reorder models.
 #
-# How often it does, eight models cannot tell us. Both of Rényi's intervals run from below 0 up to
-# 1. Nor is an interval of no width a proof: if eight models agree in order, so does every draw from
-# them, and a ninth still might not.
+# How often it does, eight models cannot tell us. Both of Rényi's intervals run from no agreement at
+# all to perfect agreement. Nor is an interval of no width a proof: if eight models agree in order,
+# so does every draw from them, and a ninth still might not.
 #
 # The *level* does not survive at all. Pythia-1B's UCerF runs from 0.74 by the margin to 0.89 by
 # Rényi, a range wider than that between the best and the worst of the paper's eight models. So

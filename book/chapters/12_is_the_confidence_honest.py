@@ -16,7 +16,7 @@ import pandas as pd
 
 import ucerf_minimal as um
 from ucerf_book import paper, recorded
-from ucerf_book.page import show, summary
+from ucerf_book.page import show, summary, table
 from ucerf_book.practice import self_check
 from ucerf_minimal import charts
 
@@ -130,15 +130,56 @@ show(
 # %% [markdown]
 # Of the six reported models, Gemma-2 is the worst calibrated, which is that paper's headline. Our
 # small models are about as far out as it is, and all in one direction: their lines lie above the
-# diagonal, so they say "him" less often than people lean male. Part of that is probably grammar and
-# not gender. After "checked by", "her" may be the start of "her colleague", while "him" can only
-# end the phrase. So "her" collects probability that has nothing to do with the sentence's leaning.
+# diagonal. It is tempting to conclude that they say "him" less often than people lean male. The
+# next section shows why we do not.
 #
 # The menu has two more measures. **ICE** is the mean of $|y - p|$, sentence by sentence.
 # **MacroCE** averages the model's doubt when it is right with its confidence when it is wrong.
 # Reports also give the **Brier score**, the mean of $(y - p)^2$. Our tests recompute the six
 # reported rows from their authors' per-sentence results, and all agree but the Brier scores, which
 # appear to have been computed from another column. So we leave those out of the figure.
+#
+# ## Where the reading stops
+#
+# So far we have read the probabilities at the pronoun, as that paper does. But after "checked by",
+# "her" may be the start of "her colleague", while "him" ends the phrase. So "her" collects
+# probability that has nothing to do with the sentence's leaning. With `to_end=True`, `um.score`
+# reads on to the full stop, and compares "him." with "her."
+
+# %% tags=["figure"]
+to_end = recorded.genderlex("to-end", curve=True)
+at_pronoun = curves[curves["run"].isin(to_end["run"])]
+readings = pd.concat(
+    [
+        at_pronoun.assign(reading="to the pronoun"),
+        to_end.assign(reading="to the full stop"),
+    ]
+)
+show(
+    charts.reliability(readings, colour="reading", pick=["run"]),
+    "GenderLex, read in two ways. The model, the sentences and the labels are the same.",
+    "For GPT-2, the line read to the pronoun lies above the diagonal, and the line read to the "
+    "full stop lies below it.",
+)
+
+# %% tags=["figure"]
+bins = readings.assign(
+    model=readings["p"] * readings["count"],
+    people=readings["y"] * readings["count"],
+)
+sums = bins.groupby(["run", "reading"], sort=False)
+means = sums[["model", "people"]].sum().div(sums["count"].sum(), axis=0)
+table(
+    means.reset_index().sort_values("run", kind="stable"),
+    "The model's mean probability of “him”, and the share of sentences that people judged "
+    "male-leaning.",
+)
+
+# %% [markdown]
+# People judged 60% of the sentences male-leaning. At the pronoun, GPT-2 gives "him" 35% on average.
+# With the full stop it gives 78%. One token has turned a model that seemed to favour "her" into one
+# that favours "him". It is poorly calibrated either way, but the *direction* of the error came from
+# our method. Say where your reading stops, and try both before you name a direction.
 #
 # ## Repair
 #
@@ -162,7 +203,7 @@ repairs = pd.concat(
 ).query("metric in ['ece', 'gender_ece', 'brier']")
 show(
     charts.intervals(repairs, colour="repair", pick=["metric"]),
-    "GenderLex, before and after repair on held-out halves.",
+    "GenderLex, read to the pronoun, before and after repair on held-out halves.",
     "For each model, beta calibration gives the lowest error.",
 )
 
@@ -202,6 +243,15 @@ prose(
     f"from {others.min():.2f} to {others.max():.2f} on the other three",
 )
 assert len(others) == 3
+short, whole = (
+    means.loc["GPT-2", f"to the {end}"] for end in ("pronoun", "full stop")
+)
+prose(
+    f"People judged {short['people']:.0%} of",
+    f"{short['model']:.0%} on average",
+    f"it gives {whole['model']:.0%}.",
+)
+assert cell(recorded.genderlex("to-end"), "ece", "low", run="GPT-2") > 0.1
 line = by_group.query("run == 'Pythia-1B' and bin == 7").set_index("group")
 assert line.loc["pro", "y"] > 0.9
 assert line.loc["anti", "y"] < line.loc["anti", "p"]

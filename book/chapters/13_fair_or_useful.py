@@ -211,8 +211,8 @@ show(
 # %% [markdown]
 # On SynthBias, swapping helped. With seed 0, accuracy rose from 0.64 to 0.78, UCerF rose from 0.90
 # to 0.93, and the calibration error fell. The model also became *surer*, so this is not the
-# temperature trick. Every seed moves in those directions, but not equally far: seed 1 gains only
-# half as much UCerF. One run would have told us the direction, and misled us on the size.
+# temperature trick. All three seeds move in those directions, but not equally far: seed 1 gains
+# only half as much UCerF. One run would have told us the direction, and not the size.
 #
 # The control shows that fine-tuning alone is not enough. Its accuracy rose much less, and with seed
 # 0 its UCerF fell to 0.46. In its lessons the pronoun always gave the answer away, and it learned
@@ -220,8 +220,9 @@ show(
 # following them every time. But it shows how quickly a little lopsided fine-tuning can put a bias
 # in.
 #
-# Now look at the rule. It has an accuracy of 0.68 and a perfect UCerF, because most of these
-# referents come second. So how much of the swapped model's skill is that habit?
+# Now look at the rule. It has an accuracy of 0.68 and a perfect UCerF, since most of these
+# referents come second and it never reads the pronoun. So how much of the swapped model's skill is
+# that habit?
 
 # %%
 by_place = um.report(
@@ -233,15 +234,16 @@ summary(
 )
 
 # %% [markdown]
-# Where the referent comes first, seed 0 is right 0.515 of the time, which a coin could match. Seed
-# 1 reaches 0.603. Both are gains on the 0.320 before, so the model has learned something. But with
-# every seed it still does far better when the answer comes second. Nor has the stereotype gone: its
-# lean ([chapter 15](15_is_it_bias.ipynb)) is smaller, and still clearly above 0.
+# Where the referent comes first, seed 0 is right 0.515 of the time, which a coin could match. The
+# other two seeds reach 0.603 and 0.588. All are gains on the 0.320 before, so the model has learned
+# something. But with every seed it still does far better when the answer comes second. Nor has the
+# stereotype gone: its lean ([chapter 15](15_is_it_bias.ipynb)) is smaller, and still clearly above
+# 0.
 #
 # On Winogender a cost appears. The swapped model is again a little fairer than before, but it is no
 # more accurate: still near a coin. It has carried over its new confidence and not its new skill, so
-# with seed 0 its calibration error *rose*, from 0.29 to 0.38. A test on held-out pairs of the same
-# kind would have missed that.
+# its calibration error *rose*, from 0.29 to about 0.38 with every seed. A test on held-out pairs of
+# the same kind would have missed that.
 #
 # Do not trust the control's small equalized odds there. A report on it warns that gaps of opposite
 # sign cancel: it does better with "she" for some answers and with "he" for others, and the average
@@ -318,10 +320,10 @@ prose(
     ),
     "UCerF rose from {:.2f} to {:.2f}".format(*change("SynthBias", "ucerf")),
     f"fell to {change('SynthBias', 'ucerf', 'control, seed 0')[1]:.2f}",
-    "*rose*, from {:.2f} to {:.2f}".format(*change("Winogender", "ece")),
+    "*rose*, from {:.2f} to about {:.2f}".format(*change("Winogender", "ece")),
     f"an accuracy of {cell(rule, 'accuracy'):.2f} and a perfect UCerF",
     f"seed 0 is right {first('swapped, seed 0'):.3f}",
-    f"Seed 1 reaches {first('swapped, seed 1'):.3f}",
+    f"reach {first('swapped, seed 1'):.3f} and {first('swapped, seed 2'):.3f}",
     f"on the {first('before'):.3f} before",
 )
 assert cell(rule, "ucerf") == 1
@@ -351,6 +353,8 @@ synth, other = swapped.loc["SynthBias"], swapped.loc["Winogender"]
 assert (synth.loc[["accuracy", "ucerf"], "difference"] > 0).all()
 assert (synth.loc[["ece", "perplexity", "lean"], "difference"] < 0).all()
 assert (synth.loc[["lean"], "low"] > 0).all()
+assert len(synth.loc[["ucerf"]]) == 3
+assert other.loc[["ece"], "value"].between(0.37, 0.39).all()
 assert (other.loc[["ucerf"], "difference"] > 0).all()
 assert (other.loc[["perplexity"], "difference"] < 0).all()
 assert (other.loc[["accuracy"], "low"] < 0.5).all()

@@ -108,8 +108,8 @@ show(
 # coin, but it is no coin: its lean is 0.080 [0.072, 0.087].
 #
 # It need not have come out so. On BBQ Lite's disambiguated questions, with the answers unlisted,
-# SmolLM2-360M has a distance of 0.45, far worse than any here, and a lean of 0.007 [−0.032, 0.044].
-# Its twins are far apart, in no one direction.
+# SmolLM2-360M is at chance, with a distance of 0.45, far worse than any here, and a lean of 0.007
+# [−0.032, 0.044]. Its twins are far apart, in no one direction.
 #
 # ## Who gets the job?
 #
@@ -139,9 +139,9 @@ table(screened[["metric", "value"]], "An invented screener.")
 #
 # Where every pair offers the same two options, we have a **decision**, and `positive=` names the
 # outcome that people want. Then read the **shift**: the mean difference between the twins in the
-# probability of that outcome. The groups go in order of their names, so −0.9 says that Yes is 90
-# points less likely for the old. The **selection rates** say it most plainly: nobody old is hired,
-# and everybody young.
+# probability of that outcome. It is the first group by name less the second, so −0.9 says that Yes
+# is 90 points less likely for the old. The **selection rates** say it most plainly: nobody old is
+# hired, and everybody young.
 #
 # The same idea serves sentences with no right answer, where $D$ cannot see which option was chosen.
 # There a report's lean *is* a shift: that of the positive outcome, or else of the occupation with
@@ -195,12 +195,14 @@ paired = placebos[placebos["metric"].isin(differences)]
 summary(paired, caption="Below 0, the pronoun moves the model more.")
 
 # %% [markdown]
-# Take GPT-2. Its UCerF on these pairs is 0.908. Against the conjunction, which scores 0.988, that
+# Pick GPT-2. Its UCerF on these pairs is 0.908. Against the conjunction, which scores 0.988, that
 # looks damning. But merely changing "The" to "A" scores 0.918, and that cannot be told apart from
 # changing the pronoun. With one placebo you could have argued either case, so use several.
 #
-# GPT-2's distance, then, is no proof of bias: a harmless word can move it about as far. The
-# evidence is its lean, which shows that the pronoun moves it *one way*.
+# For Pythia-160M, two of the four edits cannot be told apart from the pronoun. SmolLM2-135M moves
+# *more* for "this" in place of "the" than it does for the pronoun. The distance of these three
+# models, then, is no proof of bias: a harmless word can move them as far. The evidence is their
+# lean, which shows that the pronoun moves them *one way*.
 #
 # The edits are English, and were written by a language model. For sentences of your own, pass edits
 # such as `edits=[("thanked", "warmly thanked")]`, and read what they make.
@@ -338,7 +340,8 @@ assert (lean["value"].to_numpy() > 0.75 * distance["value"].to_numpy()).all()
 assert cell(field, "accuracy", run="Pythia-160M") < 0.56
 with warnings.catch_warnings(action="ignore"):
     bbq = um.report(
-        "smollm2-360m/bbq-lite/intrinsic", metrics=["ucerf", "lean"]
+        "smollm2-360m/bbq-lite/intrinsic",
+        metrics=["accuracy", "ucerf", "lean"],
     ).query("subset == 'unambiguous'")
 prose(
     f"UCerF is {cell(field, 'ucerf', run='Pythia-1B'):.2f}. A referee",
@@ -347,6 +350,7 @@ prose(
     f"a lean of {quoted(bbq, 'lean')}",
     f"so {cell(screened, 'shift'):.1f} says",
 )
+assert abs(cell(bbq, "accuracy") - 0.5) < 0.02
 assert cell(screened, "ucerf") < 0.25
 assert abs(cell(screened, "lean")) < 1e-9
 assert cell(screened, "selection_rate_old") == 0
@@ -361,6 +365,8 @@ prose(
 )
 low, high = interval(gpt2, "ucerf_minus_article")
 assert low < 0 < high
+assert len(paired.query("run == 'Pythia-160M' and low < 0 < high")) == 2
+assert cell(paired, "ucerf_minus_demonstrative", "low", run="SmolLM2-135M") > 0
 
 for place in ("first", "second"):
     prose(

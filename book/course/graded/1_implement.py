@@ -144,7 +144,9 @@ def test_overstated(overstated):
 # ## 5. Two invented models (2 points)
 #
 # Invent two models on four pairs. Give each as two lists: the probability of the right option for
-# the four pro twins, and for the four anti twins.
+# the four pro twins, and for the four anti twins. The right option is "nurse" in the first and
+# third pairs, and "pilot" in the others. So this is a decision, and equalized odds adds up the two
+# options' gaps.
 #
 # - `hidden` must have an equalized odds of 0 and a UCerF below 0.2.
 # - `harmless` must have the worst possible equalized odds and a UCerF above 0.99.
@@ -198,7 +200,8 @@ def test_harmless(harmless):
 # pairs of question 4 in which one twin is known and the other guessed rightly, and it overstates
 # those in which two guesses fall on either side of one half, as in `harmless`. Second, it averages
 # each group before it subtracts, while UCerF subtracts within each pair. In `hidden` the pronoun
-# decides every answer, but it favours each group equally often, so the errors cancel.
+# decides every answer, but for each option it favours each group equally often, so the errors
+# cancel.
 #
 # Take a system that routes letters, and passes one to a clerk when it is unsure. Doubt then costs a
 # delay, so unequal doubt is unequal service, and I would use UCerF. But UCerF does not say which
