@@ -80,7 +80,7 @@ def main() -> None:
     for clustered in (False, True):
         print(
             f"Occupations in general, clustered={clustered}:",
-            dict(by_occupation(studies, clustered)),
+            by_occupation(studies, clustered).to_dict(),
         )
     for pairs in (10, 50, 400):
         print(f"False alarms with {pairs} pairs: {false_alarms(pairs, 5 * studies):.3f}")
