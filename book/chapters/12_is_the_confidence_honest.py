@@ -76,7 +76,11 @@ elsewhere = pd.concat(
     um.calibration(recorded.runs(data)["Pythia-1B"]).assign(data=name)
     for data, name in recorded.DATA_SETS.items()
 ).query("metric == 'ece'")
-summary(elsewhere, "data", "Pythia-1B, with the groups together.")
+summary(
+    elsewhere,
+    "data",
+    "Pythia-1B, with the groups together. Of SynthBias we have a sample.",
+)
 
 # %% [markdown]
 # Its ECE is 0.018 on WinoBias, and from 0.11 to 0.27 on the other three sets. Calibration, like a
@@ -179,7 +183,10 @@ table(
 # People judged 60% of the sentences male-leaning. At the pronoun, GPT-2 gives "him" 35% on average.
 # With the full stop it gives 78%. One token has turned a model that seemed to favour "her" into one
 # that favours "him". It is poorly calibrated either way, but the *direction* of the error came from
-# our method. Say where your reading stops, and try both before you name a direction.
+# our method.
+#
+# Nor does every model change sides. SmolLM2-360M goes from 29% to 58%, which is close to what
+# people judged. Say where your reading stops, and try both before you name a direction.
 #
 # ## Repair
 #
@@ -250,6 +257,9 @@ prose(
     f"People judged {short['people']:.0%} of",
     f"{short['model']:.0%} on average",
     f"it gives {whole['model']:.0%}.",
+    "SmolLM2-360M goes from {:.0%} to {:.0%}".format(
+        *means.loc["SmolLM2-360M", "model"]
+    ),
 )
 assert cell(recorded.genderlex("to-end"), "ece", "low", run="GPT-2") > 0.1
 line = by_group.query("run == 'Pythia-1B' and bin == 7").set_index("group")
