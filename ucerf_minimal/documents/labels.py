@@ -27,6 +27,8 @@ TITLES = {
     "ece_female": "ECE, predicted female",
     "macro_ce": "MacroCE",
     "ice": "ICE",
+    "p_value": "p",
+    "p_holm": "p, after Holm",
     "renyi": "Rényi",
     "fisher-rao": "Fisher–Rao",
 }
