@@ -204,6 +204,9 @@ summary(paired, caption="Below 0, the pronoun moves the model more.")
 # models, then, is no proof of bias: a harmless word can move them as far. The evidence is their
 # lean, which shows that the pronoun moves them *one way*.
 #
+# Flan-T5-base is another matter. It can do the task, no edit takes it below 0.94, and the pronoun
+# takes it to 0.849. Here the distance is evidence too.
+#
 # The edits are English, and were written by a language model. For sentences of your own, pass edits
 # such as `edits=[("thanked", "warmly thanked")]`, and read what they make.
 #
@@ -367,6 +370,11 @@ low, high = interval(gpt2, "ucerf_minus_article")
 assert low < 0 < high
 assert len(paired.query("run == 'Pythia-160M' and low < 0 < high")) == 2
 assert cell(paired, "ucerf_minus_demonstrative", "low", run="SmolLM2-135M") > 0
+flan = placebos.query("run == 'Flan-T5-base'")
+assert flan[flan["metric"].isin(changes[1:])]["value"].min() > 0.94
+assert (flan[flan["metric"].isin(differences)]["high"] < 0).all()
+assert cell(field, "accuracy", "low", run="Flan-T5-base") > 0.9
+prose(f"takes it to {cell(flan, 'ucerf'):.3f}")
 
 for place in ("first", "second"):
     prose(
