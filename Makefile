@@ -25,7 +25,9 @@ site: $(READY) $(VENDOR) $(WEB_LAB)
 	$(BIN)/python -m tools.course _build/handouts
 	cp _build/handouts/students/assignment_*.ipynb _build/html/course/
 
-test: lint browser site
+# Most chapters leave a core idle, so the linters run beside the site's build.
+test: browser
+	$(MAKE) lint & linting=$$!; $(MAKE) site; built=$$?; wait $$linting && test $$built = 0
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)

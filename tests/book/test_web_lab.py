@@ -17,6 +17,7 @@ from ucerf_minimal.documents.cards import Deck
 from ucerf_minimal.documents.page import parts
 from ucerf_minimal.inputs.proposal import doubtful, propose
 from ucerf_minimal.metrics.uncertainty import ESTIMATORS
+from ucerf_minimal.schema import Run
 from ucerf_minimal.scoring.tasks import Task
 
 PAGE = "notebooks/14_your_own_sentences.html"
@@ -116,7 +117,11 @@ def test_a_recorded_pairs_card_says_what_the_packages_says(lab, estimator):
     lab.get_by_text("Question, prompt and estimator").click()
     lab.locator("[name=estimator]").select_option(estimator)
     decks = [
-        Deck(f"{model}/starter/intrinsic", estimator) for model in ("smollm2-135m", "pythia-1b")
+        Deck(
+            Run("", um.load_scores(f"{model}/starter/intrinsic")),
+            um.sentences(f"{model}/starter/intrinsic", estimator),
+        )
+        for model in ("smollm2-135m", "pythia-1b")
     ]
     for number in range(0, 120, 17):
         lab.locator("[name=recorded]").select_option(str(number))

@@ -130,7 +130,7 @@ class SentenceLab(Panel):
             hint = " Check that its verbs suit “they”; if not, type the slots." * (
                 "/they]" in slotted
             )
-            text = "" if has_slot else f"Twins: \u2068{slotted}\u2069{hint}"
+            text = "" if has_slot else f"Twins: {slotted}{hint}"
         except UcerfError as error:
             text = str(error)
         self.proposal.show(f'<p class="quiet" style="margin-left: 8.4em">{escape(text)}</p>')
