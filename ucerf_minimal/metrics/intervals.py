@@ -22,7 +22,7 @@ from .statistics import Arrays, Statistic, Term
 from .uncertainty import Floats
 
 LEVEL = 0.95
-BLOCK = 4_000_000  # counts or sums held at a time
+BLOCK = 2_500_000  # counts or sums held at a time
 SMALL = 2_000  # numbers in a matrix
 MOSTLY = 0.95  # the share of resamples in which a metric must be defined to get an interval
 
@@ -75,10 +75,10 @@ def draw(clusters: int, resamples: int, seed: int, block: int) -> Iterator[Float
     yield np.ones((clusters, 1))
     random = np.random.default_rng(seed)
     for start in range(0, resamples, block):
-        size = min(block, resamples - start)
-        picks = random.integers(clusters, size=(size, clusters))
-        counts = [np.bincount(resample, minlength=clusters) for resample in picks]
-        yield np.array(counts).T.astype(float, order="C")
+        drawn = random.integers(clusters, size=(min(block, resamples - start), clusters))
+        for resample in drawn:  # each cluster's count takes the place of the picks, to save memory
+            resample[:] = np.bincount(resample, minlength=clusters)
+        yield drawn.T.astype(float, order="C")
 
 
 def bootstrap(

@@ -1,5 +1,7 @@
 """From the scores table (one row an option) to one row a sentence, which every metric reads."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -77,7 +79,7 @@ def _measure(rows: pd.DataFrame, k: int, run: Run, estimator: Estimator) -> pd.D
 def _tuples(values: np.ndarray, wanted: np.ndarray) -> list[tuple[object, ...]]:
     """The wanted values of each row. Equal rows share one tuple, which saves much memory."""
     kept: dict[tuple[object, ...], tuple[object, ...]] = {}
-    rows = (tuple(row[keep].tolist()) for row, keep in zip(values, wanted, strict=True))
+    rows = map(tuple, map(compress, values.tolist(), wanted.tolist()))
     return [kept.setdefault(row, row) for row in rows]
 
 
