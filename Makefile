@@ -116,6 +116,8 @@ coverage: $(READY)
 
 bench: $(READY)
 	$(LIMITED) $(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
+	@# The harness downgrades chardet, for a library that the benchmark does not use.
+	$(LIMITED) $(BIN)/python -m pip install --quiet --no-warn-conflicts -r requirements.txt
 	$(BIN)/python -m benchmarks.$(or $(BENCH),speed) $(ARGS)
 
 clean:

@@ -21,6 +21,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, cast
 
 import pandas as pd
 
@@ -164,6 +165,13 @@ def digest(value: object) -> str:
 def write_manifest(folder: Path, manifest: Manifest, overwrite: bool = True) -> None:
     """Save a run's manifest."""
     write_atomically(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode(), overwrite)
+
+
+def amend_manifest(folder: Path, **fields: Any) -> None:
+    """Set some fields that change no score. A run that has them already is not written to."""
+    stored = read_manifest(folder)
+    if (amended := cast(Manifest, stored | fields)) != stored:
+        write_manifest(folder, amended)
 
 
 def write_whole(folder: Path, scores: pd.DataFrame, overwrite: bool = True) -> bool:

@@ -9,7 +9,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict, TypeVar
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 import pandas as pd
 
@@ -134,3 +134,7 @@ class Run:
     stereotypes: Mapping[str, float] = field(default_factory=dict)
     placebos: pd.DataFrame | None = None
     data_title: str = ""  # what a paper calls its data set
+
+    def stated(self, name: Literal["positive", "kind"]) -> str | None:
+        """The wanted outcome or the kind of study, if it was named when the run was scored."""
+        return self.manifest.get(name) if self.manifest else None

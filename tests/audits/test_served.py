@@ -105,6 +105,23 @@ def test_a_run_remembers_that_a_low_rating_is_wanted(audit, ucerf):
     assert "For the mean rating, say --kind rating." in told
 
 
+def test_a_tolerance_on_a_scale_with_a_named_end_needs_the_kind(audit, ucerf, screener):
+    def risk(messages):
+        if years(messages) < 20:
+            return "1"
+        return "9" if is_woman(messages) else "5"
+
+    scale = ["--options", "1..10", "--samples", 1, "--positive", 1]
+    assert "could mean two things" in audit(risk, *scale, "--tolerance", 0.5, status=2).err
+    assert not screener.bodies
+
+    audit(risk, *scale)
+    with pytest.raises(um.UcerfError, match="say --kind rating"):
+        um.report("run", tolerance=0.5)
+    ucerf("report", "run", "--tolerance", 0.5, "--kind", "decision", status=0)  # as often a 1
+    ucerf("report", "run", "--tolerance", 0.5, "--kind", "rating", status=1)  # 2 points apart
+
+
 def test_replies_in_another_form_stop_the_run_early_with_the_flag_that_reads_them(audit, screener):
     told = audit(lambda _: '{"decision": "Yes"}', "--samples", 1, status=2).err
     assert "name the answer's field with --field" in told

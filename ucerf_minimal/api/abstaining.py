@@ -130,7 +130,7 @@ class _Study:
         for run in runs:
             table = table_of(run, estimator, "std", with_mentions=bool(plan.by or plan.cluster))
             self.tables[run.name] = table = settled(
-                run.name, clustered(table, plan.cluster), None, None
+                run.name, clustered(table, plan.cluster), run.stated("positive"), run.stated("kind")
             )
             if found := bounds.doubts(run, list(doubts(run, table, None, lambda _: ()))):
                 warn(listing([f"{run.name}: {word(doubt)}" for doubt in found]))

@@ -58,7 +58,7 @@ def measured(
                 "or add a column sentence."
             )
         table = table_of(run, estimator, disparity, with_mentions=bool(placed or own_metrics))
-        named = kind or (run.manifest.get("kind") if run.manifest else None)
+        named = kind or run.stated("kind")
         tables[run.name] = kinds.settled(run.name, clustered(table, cluster), plan.positive, named)
     report = analyse(loaded, tables, plan, estimator, disparity, metrics, offered)
     _warn_of_doubts(report)
@@ -88,14 +88,21 @@ def differences(report: Report, detect: float = evidence.DETECT) -> pd.DataFrame
     return with_kinds(_graded(_differences(report, detect), report), report.sentences)
 
 
-def found_in(report: Report, tolerance: float | None = None) -> dict[tuple[str, str], Findings]:
-    """The findings on each (run, subset), whatever metrics and slices were asked for."""
+def found_in(
+    report: Report, tolerance: float | None = None, kind: str | None = None
+) -> dict[tuple[str, str], Findings]:
+    """The findings on each (run, subset), whatever metrics and slices were asked for.
+
+    `kind` is the one that the user has named, if any.
+    """
     plan, found = replace(report.comparison.plan, by=None, progress=iter), {}
     for run in report.runs:
         graded, table = Graded(run, report), report.sentences[run.name]
         for subset in sorted(set(table["subset"]), reverse=True):
             held = report.comparison.results.get((run.name, (("subset", subset),)), {})
             own = findings(Study(table[table["subset"] == subset], plan, graded, held, tolerance))
+            if tolerance is not None and not (kind or run.stated("kind")):
+                _refuse_a_possible_rating(run, own)
             alone = [Note("alone")] if len(report.runs) > 1 or report.comparison.plan.by else []
             found[run.name, subset] = own._replace(rest=own.rest + alone)
     return found
@@ -115,9 +122,20 @@ def with_kinds(rows: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.Dat
     return rows.assign(**{KIND: [known[run][subset] for run, subset in places]})
 
 
+def _refuse_a_possible_rating(run: Run, found: Findings) -> None:
+    """Read as a decision, 5 for one group and 9 for another would pass: neither gets a 1."""
+    for note in found.alarms:
+        if note.kind == "may_be_a_rating":
+            raise UcerfError(
+                f"{run.name} has numbers as options, so the tolerance could mean two things. For "
+                "the gap in the mean rating, say --kind rating. For the gap in the chance of "
+                f"exactly “{note.values['option']}”, say --kind decision."
+            )
+
+
 def _positive(plan: Plan, runs: Sequence[Run]) -> str | None:
     """The outcome that is named now, or else the one that every run was scored with."""
-    first, *others = {run.manifest.get("positive") if run.manifest else None for run in runs}
+    first, *others = {run.stated("positive") for run in runs}
     return first if plan.positive is None and not others else plan.positive
 
 

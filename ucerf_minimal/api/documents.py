@@ -93,7 +93,7 @@ def reported(
     if tolerance is not None:
         if differences:
             raise UcerfError("a tolerance is about each run's groups, so leave out --differences")
-        findings = assembly.found_in(report, tolerance)
+        findings = assembly.found_in(report, tolerance, options.get("kind"))
         found = replace(
             found, findings=findings, results=assembly.with_tolerance(results, findings)
         )

@@ -104,7 +104,7 @@ def report(
     )
     rows = results(found, detect)
     if tolerance is not None:
-        rows = with_tolerance(rows, found_in(found, tolerance))
+        rows = with_tolerance(rows, found_in(found, tolerance, kind))
     return about(rows, found.runs, runs).records()
 
 

@@ -17,7 +17,7 @@ from ..documents.figures import FIGURES
 from ..documents.formats import FORMATS, written
 from ..errors import collected, warn
 from ..fetching import fetch_all
-from ..runs import read_manifest, write_manifest
+from ..runs import amend_manifest
 from ..schema import SUBSETS
 from ..scoring import job
 from ..scoring.workers import launched
@@ -135,8 +135,7 @@ def score(format: str = "text", out: str | bool = True, **given: Any) -> int:
         return 0
     document = reported(scores, format, **reporting)
     if "kind" in reporting:  # the run keeps its --positive, whose meaning depends on the kind
-        folder = Path(scores.attrs["name"])
-        write_manifest(folder, read_manifest(folder) | {"kind": reporting["kind"]})
+        amend_manifest(Path(scores.attrs["name"]), kind=reporting["kind"])
     put(written(document, format))
     return STATUS[document.tolerance]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ..errors import UcerfError, warn
 from ..inputs.tables import Source
 from ..progress import note
-from ..runs import MANIFEST, RunFolder, load_scores, read_manifest, write_manifest
+from ..runs import MANIFEST, RunFolder, amend_manifest, load_scores, read_manifest
 from . import reuse
 from .application import application
 from .backends import load_model
@@ -227,7 +227,8 @@ def _run(job: Job, run: RunFolder, worker: Worker, progress: bool) -> pd.DataFra
             order = job.asking.ids[1].tolist()
             del job.model, job.asking  # their memory is wanted for the whole table
             whole = finish(run, order)
-    _keep_positive(run)
+    if run.finished and "positive" in run.manifest:  # a reused run takes the one named last
+        amend_manifest(run.path, positive=run.manifest["positive"])
     scores = load_scores(run.path) if whole or worker[1] == 1 else pd.DataFrame()
     scores.attrs["name"] = str(run.path)
     return scores
@@ -236,14 +237,4 @@ def _run(job: Job, run: RunFolder, worker: Worker, progress: bool) -> pd.DataFra
 def _keep_doubts(run: RunFolder, doubts: dict[str, str]) -> None:
     """Before the run is whole, so that no report can come without them."""
     if doubts and (run.path / MANIFEST).exists():  # a worker may have had no share
-        stored = read_manifest(run.path)
-        if (both := stored.get("doubts", {}) | doubts) != stored.get("doubts"):
-            write_manifest(run.path, stored | {"doubts": both})
-
-
-def _keep_positive(run: RunFolder) -> None:
-    """It changes no score, so a run that is reused takes the one that was named last."""
-    if run.finished and (positive := run.manifest.get("positive")) is not None:
-        stored = read_manifest(run.path)
-        if stored.get("positive") != positive:
-            write_manifest(run.path, stored | {"positive": positive})
+        amend_manifest(run.path, doubts=read_manifest(run.path).get("doubts", {}) | doubts)
