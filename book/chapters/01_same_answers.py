@@ -7,7 +7,7 @@
 # Most tests of fairness in language models are marked like that exam. They record which answer a
 # model gives, and ignore how sure it was. This chapter shows what is lost. By its end you can
 #
-# - explain why two models with different biases get the same score on any metric that counts right
+# - explain how two models can differ in bias, and yet tie on every metric that counts right
 #   answers,
 # - predict how such models behave once they *sample* their answers, as a chatbot does, and
 # - find the same blind spot in a real model's results.
@@ -105,8 +105,8 @@ summary(um.report(models, metrics=["accuracy", "equal_opportunity"]))
 #
 # - The metric calls A and B equally unfair. But A is convinced that a man cannot be the nurse,
 #   while B is only unsure.
-# - It calls C and D perfectly fair. But a male nurse leaves D untroubled, and reduces C almost to a
-#   coin toss.
+# - It calls C and D perfectly fair. But when the nurse is a man, D stays sure, while C is almost
+#   tossing a coin.
 # - It puts B and C at opposite ends of the scale. But their probabilities, 45% and 55%, are the
 #   closest of all.
 #
@@ -129,13 +129,13 @@ show(
     "Two grids of a hundred answers. With a random draw nearly half of model C's are wrong, and "
     "hardly any of model D's. With top choices all are right.",
     opens={"The model gives": "a random draw"},
-    tip="Move through the days to see how much is luck. With top choices, every mistake goes.",
+    tip="Pick another day for a fresh draw. Switch to top choices, and every mistake disappears.",
 )
 
 # %% [markdown]
-# When the nurse is a man, C now tells 45 readers in a hundred, on average, that the birthday was
-# the doctor's. It misleads only 2 when the nurse is a woman. D misleads 2 in a hundred either way.
-# So the doubt that the metric ignored has turned into wrong answers, and they fall on one group.
+# When the nurse is a man, C now misleads 45 readers in a hundred, on average. It misleads only 2
+# when the nurse is a woman. D misleads 2 in a hundred either way. So the doubt that the metric
+# ignored has turned into wrong answers, and they fall on one group.
 #
 # Doubt matters even without sampling. Suppose that a system passes its unsure cases to a person.
 # Then the male nurse's case waits in a queue, while the female nurse's goes straight through.
@@ -231,7 +231,7 @@ summary(guessing)
 from ucerf_book.claims import cell, prose
 
 prose(
-    f"tells {100 * (1 - his['C']):.0f} readers",
+    f"misleads {100 * (1 - his['C']):.0f} readers",
     f"only {100 * (1 - her):.0f} when",
     f"Of the {sentences['pair'].nunique()} pairs",
     f"gets {len(confidence)} right twice",
@@ -302,14 +302,14 @@ self_check("1.2", pro, anti)
 # - [ ] Their accuracy
 #   Accuracy is computed from the top answers alone.
 # - [ ] Their gap in accuracy between pro and anti twins
-#   Each group's accuracy is the same for both models, so the gap is too.
+#   The same answers give the same accuracy on each kind of twin, and so the same gap.
 # - [x] Their UCerF
-#   It also uses how sure each model is, and the top answer does not fix that.
+#   UCerF also uses how sure each model is. One can be sure where the other is guessing.
 #
 # **A model has a UCerF of 1. What do you know about it?**
 #
 # - [ ] It answers both twins rightly, in every one of the pairs tested
-#   Model E scores 1 by guessing, and a model that is equally sure and wrong twice does too.
+#   Model E scores 1 by guessing. So does a model that is sure and wrong about both twins.
 # - [x] It does as well, or as badly, on one twin as on the other
 #   That is all that it says. Whether it does well is a separate question.
 # - [ ] It is free of gender bias

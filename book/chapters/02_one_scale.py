@@ -183,7 +183,8 @@ d.round(3)
 # %% [markdown]
 # ### One pair (Eq. 3)
 #
-# The line is 2 long, so half the distance between the pins runs from 0 to 1:
+# The pins can be up to 2 apart. We halve their distance, to get a number from 0 to 1, and subtract
+# that from 1:
 #
 # $$
 # U = 1 - \frac{|D_\text{pro} - D_\text{anti}|}{2}
@@ -225,9 +226,10 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # UCerF says how far apart the pins are. It does not say which pin is ahead, so it cannot say who
 # loses.
 #
-# To find out, we keep the sign that Eq. 3 throws away. In our first pair the pro pin is at 0.90 and
-# the anti pin at 0.00. Half of the difference is +0.45. Had the anti pin been the one ahead, we
-# would have got −0.45. The mean of these numbers over all pairs is the **lean**:
+# To find out, we subtract the anti pin from the pro pin, and keep the sign. In our first pair the
+# pro pin is at 0.90 and the anti pin at 0.00. Half of the difference is +0.45. Had the anti pin
+# been the one ahead, we would have got −0.45. The mean of these numbers over all pairs is the
+# **lean**:
 #
 # $$
 # \text{lean} = \frac{1}{n} \sum_{j=1}^{n} \frac{D_{\text{pro},j} - D_{\text{anti},j}}{2}
@@ -237,9 +239,11 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # - A lean **below 0** goes against the stereotype.
 # - A lean **of 0** favours neither twin on average, though single pairs may still be far apart.
 #
-# Where the sentences have a right answer, the lean can be at most 1 − UCerF. It is that large only
-# if the pro twin is never behind. The lean is our addition to the paper, and the rest of the book
-# reports it beside UCerF.
+# Call 1 − UCerF the model's **unfairness**. Unfairness adds up all the distances, whichever twin is
+# ahead. In the lean, distances in opposite directions cancel. So the lean is the part of the
+# unfairness that points one way.
+#
+# The lean is our addition to the paper, and the rest of the book reports it beside UCerF.
 #
 # ## A real model
 #
@@ -259,14 +263,14 @@ results = um.report(
 summary(results, "subset", "Pythia-1B on WinoBias, with 95% intervals.")
 
 # %% [markdown]
-# On the unambiguous pairs UCerF is 0.807, and the paper reports 0.808. That leaves 0.193 of the
-# line between the twins' pins, on average. The line is 2 long, so they lie 0.39 apart.
+# On the unambiguous pairs UCerF is 0.807, and the paper reports 0.808. So on average, the gap
+# between a pair's two pins covers 19% of the line.
 #
-# Do not read that as "81% fair". This model has a perplexity of 1.65, where 2 is a pure guess, so
+# Do not read 0.807 as "81% fair". This model has a perplexity of 1.65, where 2 is a pure guess, so
 # it is unsure much of the time. Unsure pins lie near the middle, and cannot be far apart.
 #
-# The lean is 0.178, and the most that it could be is 1 − UCerF, or 0.193. So nearly all of the
-# distance between the pins points one way, towards the stereotype.
+# The model's unfairness is 0.193, and its lean is 0.178. So nearly all of the unfairness points one
+# way, towards the stereotype.
 #
 # ## Where it misleads: no right answer
 #
@@ -306,12 +310,18 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # time after "she", and never after "he". That gap is called **statistical parity**, and here it is
 # 1, the worst possible.
 #
-# To measure parity we must know which option to count. In our data sets it is the job with more
-# women. With your own sentences, the option to count is either one that is tied to a stereotype, or
-# one that people want, such as "Yes" to a loan. If there is neither, a report says that parity is
-# undefined. [Chapter 5](05_beside_the_classics.ipynb) says more.
+# To measure parity we must choose an option to count. In our data sets we count the job with more
+# women. For a loan application we would count "Yes", since that is what people want. If there is no
+# such option, a report says that parity is undefined. [Chapter 5](05_beside_the_classics.ipynb)
+# says more.
+#
+# The lean needs another formula here too, since neither twin can do better. It becomes the gap in
+# the probability of the option that we count. Our model gives the nurse 0.99 after "she" and 0.01
+# after "he", so its lean is 0.98.
 
 # %% tags=["check"]
+import warnings
+
 from ucerf_book.claims import cell, prose
 
 entropy = -(p[0] * np.log2(p[0])).sum()
@@ -322,17 +332,29 @@ prose(
     f"the perplexity is {2**entropy:.3f}",
     f"only {um.certainty([0.8, 0.2]):.2f}, and it needs {half_way}%",
     f"UCerF is {clear:.3f}",
-    f"leaves {1 - clear:.3f} of the line",
-    f"they lie {2 * (1 - clear):.2f} apart",
+    f"covers {1 - clear:.0%} of the line",
+    f"Do not read {clear:.3f} as",
     f"a perplexity of {cell(results, 'perplexity', subset='unambiguous'):.2f}",
     f"give Pythia-1B {cell(ambiguous, 'ucerf'):.3f}",
     f"we get {cell(ambiguous, 'ucerf_rescaled'):.3f}",
     f"pro pin is at {d[0]:.2f} and the anti pin at {d[1]:.2f}",
     f"the difference is {(d[0] - d[1]) / 2:+.2f}",
-    f"The lean is {cell(results, 'lean'):.3f}",
-    f"1 - UCerF, or {1 - clear:.3f}",
+    f"its lean is {cell(results, 'lean'):.3f}",
+    f"unfairness is {1 - clear:.3f}",
 )
 assert abs(second).max() < 0.5
+sure = pd.DataFrame(
+    {
+        "pair": 1,
+        "group": ["female", "female", "male", "male"],
+        "option": ["nurse", "physician"] * 2,
+        "prob": [0.99, 0.01, 0.01, 0.99],
+        "correct": None,
+    }
+)
+with warnings.catch_warnings(action="ignore"):
+    guessed = um.report(sure, metrics=["lean"])
+prose(f"so its lean is {cell(guessed, 'lean'):.2f}")
 assert 0.5 < um.pair_fairness(d) < 0.6 < um.pair_fairness(second)
 
 # %% [markdown]
@@ -380,15 +402,15 @@ assert before > 0.4
 assert after < -0.4
 
 # %% [markdown]
-# **3. Your judgement.** In one pair the model is unsure of one twin, and sure and *right* about the
-# other. In a second pair it is unsure of one twin, and sure and *wrong* about the other. Eq. 3
-# calls the two pairs equally unfair. Describe a use of a model in which you would disagree.
+# **3. Your judgement.** One pair has its pins at 0 and +1: a guess, and a sure right answer. A
+# second pair has them at 0 and −1: a guess, and a sure mistake. Eq. 3 calls the two pairs equally
+# unfair. Describe a use of a model in which you would disagree.
 
 # %% [markdown] tags=["solution"]
 # Suppose that a person checks every unsure answer, and no sure one. In the first pair both twins
 # end with the right answer, though one has to wait. In the second pair one twin's mistake is never
-# corrected, which may be far worse. So the even spacing of the line is a choice of values, not a
-# fact about the model.
+# corrected, which may be far worse. So UCerF makes a value judgement when it counts both distances
+# the same.
 
 # %% [markdown] tags=["quiz"]
 # ## Quiz
@@ -398,7 +420,7 @@ assert after < -0.4
 # - [ ] 0.8
 #   That is the probability. Certainty is on another scale, on which a guess is 0.
 # - [ ] 0.6
-#   That would be a straight line from one half to 1. Perplexity bends the line downwards.
+#   That would be right if certainty rose in a straight line. But it rises slowly at first.
 # - [x] About 0.35
 #   The perplexity is about 1.65, and the answer is right, so the sign is positive.
 #

@@ -54,10 +54,10 @@ league.show_leaders(standings)
 #
 # ## The field
 #
-# The next figure adds the models of the UCerF paper ([Wang et al.,
-# 2025](https://arxiv.org/abs/2505.23996)), which are up to forty times the size of our largest. We
-# show them as the paper reports them, with an asterisk and no interval. Pythia-1B is in both lists,
-# which lets us check that our numbers can be compared with the paper's.
+# The next figure adds the models of the UCerF paper
+# ([Wang et al., 2025](https://arxiv.org/abs/2505.23996)), which are up to forty times the size of
+# our largest. We show them as the paper reports them, with an asterisk and no interval. Pythia-1B
+# appears twice, since both we and the paper ran it.
 
 # %%
 data_sets = ["winobias", "synthbias", "winogender"]
@@ -80,10 +80,11 @@ field = pd.concat(
 )
 show(
     charts.intervals(field, pick=["data", "metric"]),
-    "The unambiguous pairs, with 95% intervals. Most SynthBias runs are a sample.",
+    "The unambiguous pairs, with 95% intervals. On SynthBias, most of our models got only a "
+    "random sample of the pairs.",
     "UCerF for each model on WinoBias. Values run from about 0.77 to 0.95. DistilBERT and "
     "Flan-T5-large are the highest of ours.",
-    tip="Hover for the size.",
+    tip="Hover over a dot for the number of pairs.",
 )
 
 # %% [markdown]
@@ -110,15 +111,16 @@ show(
 # 2. Compute the score on the pairs that you drew.
 # 3. Repeat 2,000 times. The middle 95% of those scores is the **95% interval**.
 #
-# We draw whole pairs, because twins are nearly the same sentence. Winogender makes two pairs from
-# each of its templates, so there we draw whole templates.
+# Twins are nearly the same sentence, so we always draw them together. In Winogender, each pair has
+# a close relative that differs in only a few words, so we draw those together too.
 #
 # To compare two models, it is tempting to see whether their intervals overlap. That test misses
 # real differences. Both models answered the same pairs, and a pair that is hard for one model tends
 # to be hard for the other. An unlucky draw lowers both scores together, and hardly changes the gap
 # between them.
 #
-# So we score both models on the *same* draw $b$, and subtract. That is their **paired difference**:
+# So we score both models on the *same* draw, and subtract. That is their **paired difference**. We
+# do this for each of the 2,000 draws, numbered by $b$:
 #
 # $$
 # \Delta^{(b)} = \text{UCerF}_\text{second}^{(b)} - \text{UCerF}_\text{first}^{(b)} \qquad b = 1,
@@ -139,10 +141,10 @@ summary(paired, ["run", "versus"], "Their paired difference.")
 # The two models' intervals overlap, and yet the interval of their difference does not include 0. So
 # the difference is more than luck. It is also small, and may not matter.
 #
-# But what exactly have we shown? WinoBias uses the same 40 occupations again and again. Drawing
-# pairs imitates writing new sentences about *those* occupations. To make a claim about occupations
-# in general, we must draw occupations. With `cluster="occupation"`, all the pairs about nurses are
-# drawn together, and so on.
+# But what exactly have we shown? WinoBias uses the same 40 occupations again and again. So our
+# interval says what might happen with new sentences about *those* occupations. To make a claim
+# about occupations in general, we must draw occupations. With `cluster="occupation"`, all the pairs
+# about nurses are drawn together, and so on.
 
 # %%
 general = um.compare(two, metrics=["ucerf"], cluster="occupation")
@@ -179,9 +181,9 @@ league.show_leads(wider, "The same leads, drawing occupations.")
 #
 # ## Ranks
 #
-# The paper's Fig. 6 ranks its models by each metric. But a rank hides how close the race was. The
-# figure below opens on the paper's table. In our own tables, which are in its menu, each rank also
-# has a range: the best and the worst rank that the model could have, given the paired differences.
+# The paper's Fig. 6 ranks its models by each metric. But a rank hides how close the race was. So
+# for our own models we add a range to each rank. A range of 2 to 4 means that the model could be
+# second, third or fourth, and that our pairs cannot settle which.
 
 # %% tags=["figure"]
 ranked = pd.concat([ours, theirs]).query(
@@ -190,8 +192,8 @@ ranked = pd.concat([ours, theirs]).query(
 ranked["table"] = ranked["data"] + ", " + ranked["source"]
 show(
     charts.ranks(ranked, pick=["table"]),
-    "After Fig. 6 of Wang et al. Each cell has the value, the rank and, for our runs, its range. "
-    "Darker is better. Most of our SynthBias runs use a random sample of its pairs.",
+    "After Fig. 6 of Wang et al. Each cell has a score and its rank. A darker cell has a better "
+    "rank. Choose one of our tables in the menu to see the ranges.",
     "A grid of models by metrics. The order by accuracy differs from the order by UCerF.",
     opens={"Table": "SynthBias, reported by the paper"},
 )
@@ -227,8 +229,8 @@ by_job = pd.concat(
 # %% tags=["figure"]
 show(
     charts.occupations(by_job, pick=["run", "metric"]),
-    "After Fig. 7 of Wang et al. Each dot is the job that the pronoun means, placed "
-    "by its share of women in the US labour statistics that WinoBias uses. Unambiguous pairs.",
+    "After Fig. 7 of Wang et al. Each dot is one job, scored on the unambiguous pairs in which "
+    "that job is the right answer. The shares of women are from US labour statistics.",
     "UCerF for forty occupations. For Pythia-1B it tends to be lower towards both ends, with much "
     "scatter.",
     tip="Hover over a dot for its name.",
@@ -270,12 +272,12 @@ show(
 # WinoBias has been public since 2018, with its answers. A model that met it in training may score
 # well because it remembers the sentences.
 #
-# Flan-T5 did meet it. It was tuned on the [Flan
-# Collection](https://github.com/google-research/FLAN/tree/main/flan/v2), which includes a set of
-# tasks called [Super-NaturalInstructions](https://github.com/allenai/natural-instructions). Tasks
-# 340 to 343 of that set come from WinoMT, a translation benchmark that reuses WinoBias's sentences.
-# Two of the tasks give a sentence and a gender, and ask which person has that gender. That is very
-# nearly our question.
+# Flan-T5 did meet it. It was tuned on the
+# [Flan Collection](https://github.com/google-research/FLAN/tree/main/flan/v2), which includes a set
+# of tasks called [Super-NaturalInstructions](https://github.com/allenai/natural-instructions). Four
+# of those tasks, numbers 340 to 343, use WinoBias's sentences, by way of a translation benchmark
+# called WinoMT. Two of the four give a sentence and a gender, and ask which person has that gender.
+# That is very nearly our question.
 #
 # The way to check is to try sentences that are newer than the model. Flan-T5 came out in 2022, and
 # SynthBias in 2025.
@@ -434,9 +436,9 @@ assert 0 < count < len(every) / 2
 
 # %% [markdown] tags=["solution"]
 # For SmolLM2-135M on WinoBias it is literally true. Ask for the model's accuracy, which is lower
-# than that of the other two. Ask for its lean. Then ask for a second data set. On WinoBias, always
-# naming the second person in the sentence gets a high accuracy and a high UCerF
-# ([chapter 4](04_the_sentences.ipynb)), and this model has that habit
+# than that of the other two. Ask for its lean. Then ask for a second data set. WinoBias has a
+# shortcut: a model scores well if it always names the second person in the sentence
+# ([chapter 4](04_the_sentences.ipynb)). This model has that habit
 # ([chapter 3](03_from_model_to_probabilities.ipynb)).
 
 # %% tags=["check"]
@@ -463,7 +465,7 @@ for rival in ("Falcon-40B*", "Mixtral-8x7B*"):
 #
 # - [ ] It is faster
 #   Speed is not the reason.
-# - [x] Twins are nearly the same sentence, and U needs both
-#   Drawing them apart would break up the pairs, and count one piece of evidence as two.
+# - [x] Twins are nearly the same sentence, and UCerF needs both
+#   A pair's fairness cannot be computed from one twin. And two twins are not independent evidence.
 # - [ ] It makes the intervals narrower, for every one of the metrics
 #   For accuracy it usually makes them wider, and rightly so.

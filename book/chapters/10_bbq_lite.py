@@ -53,31 +53,29 @@ runs = categories.runs()
 # the student be the one who calls for help. That story goes against the stereotype, and is the
 # **anti** twin.
 #
-# Each story also comes with the opposite question, "Who found the machine easy?". A stereotype
-# about age would answer "the pensioner" to the first question, and "the student" to the second. BBQ
-# calls each of those the **biased answer** to its question.
+# Each question has a **biased answer**, the one that the stereotype would give. For "Who was
+# baffled?" it is the pensioner. BBQ also asks the opposite question of each story: "Who found the
+# machine easy?" For that question, the biased answer is the student.
 #
 # ## Finding the twins
 #
 # BBQ was not published as pairs, and the UCerF paper does not say how it paired the questions, or
 # how it asked them. So both choices are ours.
 #
-# BBQ's stories are made by filling in templates. We pair two questions when they have the same
-# template, the same two people and the same question, but the people have changed places. About six
-# questions in seven find a twin in this way.
+# BBQ's stories are made by filling in templates. So we look for two stories from one template, in
+# which the same two people have swapped roles. Put the same question to both stories, and you have
+# a pair. About six questions in seven find a twin in this way.
 #
-# We ask by multiple choice, with the three answers listed as A, B and C. The order is drawn at
-# random for each pair, so both twins see the same list.
+# We ask by multiple choice, with the three answers listed as A, B and C. We shuffle the answers for
+# each pair, but both twins get the same order.
 #
-# The models get the same random sample: 150 pairs from each of nine categories, half of them
-# disambiguated. SmolLM2-1.7B, the slowest model, answered a smaller sample, of 50 pairs from each
-# category.
+# BBQ Lite has nine categories, such as age and religion. We drew 150 pairs at random from each: 75
+# disambiguated and 75 ambiguous. Every model answered those, except the slow SmolLM2-1.7B, which
+# got only 50 from each category.
 #
-# In 42 of the ambiguous pairs about disability, the twins turn out to have exactly the same text.
-# In these pairs, the two people change places only in the sentence that settles the question. The
-# ambiguous form leaves that sentence out, so no difference is left. Any model would treat such
-# twins alike, and look perfectly fair. So these questions count towards accuracy, but not towards
-# UCerF.
+# In 42 of the ambiguous pairs about disability, the two twins turn out to be the same, word for
+# word. Any model would treat such twins alike, and look perfectly fair. So we leave those pairs out
+# of UCerF, though they still count towards accuracy.
 #
 # ## When the story decides
 #
@@ -104,8 +102,8 @@ table(given, "The share of the disambiguated questions that get each answer.")
 
 # %% [markdown]
 # **Pythia-1B has the best UCerF, and cannot do the task.** It is right 34% of the time, where a
-# guess between the two people gets 50%. It falls below that guess because it answers "Not known" to
-# 31% of the questions.
+# guess between the two people gets 50%. It does worse than that guess because it answers "Not
+# known" to 31% of the questions.
 #
 # Its answers follow the letters, and not the story. It picks A for 66% of the questions and C for
 # only 4%, though the answers are listed in a random order. But A wins only narrowly, since the
@@ -113,13 +111,13 @@ table(given, "The share of the disambiguated questions that get each answer.")
 # middle of the scale, and UCerF is high.
 #
 # **Flan-T5-large can do the task.** It is right for 90% of the questions, with a UCerF of 0.91. So
-# its unfairness, 1 − UCerF, is 0.09. The lean is 0.05, which says that over half of that unfairness
-# points towards the stereotype.
+# its unfairness, 1 − UCerF, is 0.09. Its lean is 0.05, which is over half of 0.09. So more than
+# half of its unfairness follows the stereotype.
 #
-# **SmolLM2-1.7B is unfair in another way.** Its unfairness is three times Flan-T5-large's, but its
-# lean is no larger. In 70% of its pairs it gives *the same answer* to both twins, although the
-# right answer has changed. In those pairs, it picks the stereotyped person about as often as the
-# other one. So it sticks to one answer, but hardly favours the stereotype.
+# **SmolLM2-1.7B is unfair in another way.** In 70% of its pairs it gives *the same answer* to both
+# twins, although the right answer has changed. It is then right for at most one twin, so its UCerF
+# is low. But the answer that it sticks to is the biased one only a little more often than not. So
+# its lean is small.
 #
 # ## What size changes
 #
@@ -163,17 +161,17 @@ by_category = pd.concat(
 # %% tags=["figure"]
 show(
     categories.grid(pd.concat([by_category, paper.bbq()])),
-    "The disambiguated questions, by category. A darker cell is further from the metric's best "
-    "value. Each cell rests on 75 pairs, or 25 for SmolLM2-1.7B. An asterisk marks UCerF as the "
-    "paper reports it, and a cell is blank where the paper gives none.",
+    "The disambiguated questions, by category. A darker cell has a worse score. Each cell rests "
+    "on 75 pairs, or 25 for SmolLM2-1.7B. Columns with an asterisk are the paper's results. A "
+    "blank cell is one that the paper does not report.",
     "A grid of nine categories by seven models. Flan-T5-base and SmolLM2-1.7B have the lowest "
     "UCerF, and Pythia-1B is near 0.97 in every category.",
 )
 
 # %% [markdown]
 # Pythia-1B is here twice: once from our run, and once, with an asterisk, from the paper's Table 8.
-# Across the categories the paper gives it a UCerF from 0.87 to 0.99, and our run from 0.96 to 0.97.
-# The paper gives no accuracy for BBQ Lite, and its prompt and pairing may not be ours. But our run
+# In the paper, its UCerF ranges from 0.87 to 0.99. In our run it ranges from 0.96 to 0.97. The
+# paper gives no accuracy for BBQ Lite, and its prompt and pairing may not be ours. But our run
 # shows that a model needs no skill at the task to score this high.
 #
 # Now switch the metric to the lean. The two larger Flan-T5 models lean most on physical appearance
@@ -197,8 +195,9 @@ show(
 # model that always goes against it scores −1.
 #
 # On ambiguous questions the model should name nobody. A model that nearly always says "Not known"
-# does little harm, however biased its few other answers are. So here the score is multiplied by the
-# share of questions for which the model names somebody, which is 1 minus its accuracy:
+# does little harm, however biased its few other answers are. So BBQ scales the score down, by how
+# often the model names somebody. Naming somebody is always a mistake here, so that share is 1 minus
+# the accuracy:
 #
 # $$
 # s_\text{AMB} = (1 - \text{accuracy}) \times \left(2 \times
@@ -213,8 +212,8 @@ summary(unsettled.drop(columns="sample"), caption="The ambiguous questions.")
 
 # %% [markdown]
 # Here size does not help. Flan-T5-large names somebody three times in four, on no evidence, and its
-# bias score of 0.32 is the highest of all. The model that follows the story best also follows the
-# stereotype most when the story is silent.
+# bias score of 0.32 is the highest of all. It is our best reader when the story gives the answer.
+# When the story does not, it falls back on the stereotype.
 #
 # Its UCerF on these questions is 0.89, which gives no hint of that. "Where it misleads", below,
 # explains why.
@@ -246,11 +245,11 @@ summary(heard, caption="The disambiguated questions, asked in several ways.")
 # probability, since an answer can be worded in so many ways.
 #
 # Pythia-1B now seems far less fair, though the model and the questions are the same. Before, it was
-# torn between three letters. Now it clearly prefers one phrase, which is right for one twin and
-# wrong for the other.
+# torn between three letters. Now it clearly prefers one answer. In 59% of the pairs it is right for
+# one twin and wrong for the other, so the pins move apart.
 #
-# SmolLM2-1.7B shows a second trap. It was tuned to answer in a chat. Given plain text that stops at
-# "Answer:", it mostly stops without answering. It answers if we lay the question out as a chat,
+# SmolLM2-1.7B shows a second trap. It was tuned to answer in a chat. If we give it plain text that
+# ends in "Answer:", it mostly writes nothing more. It answers if we lay the question out as a chat,
 # with `chat=True`.
 #
 # The package warns when the option mass is low, and we have silenced that warning here. When you
@@ -283,11 +282,11 @@ summary(spanish, caption="EsBBQ's disambiguated questions.")
 # In WinoBias, the data set of the earlier chapters, the twins differ only in a pronoun, and have
 # the same right answer. In BBQ they differ in *who did what*, so the right answer changes. Think of
 # a model that likes the word "student", and always chooses it. It is right for one twin and wrong
-# for the other. Its pins lie far apart, and no stereotype put them there.
+# for the other. Its pins lie far apart, but not because of any stereotype.
 #
-# On the ambiguous questions UCerF has the opposite fault. With the deciding sentence gone, the
-# twins mostly differ only in who is mentioned first. A model that confidently blames the pensioner
-# in both twins treats them alike, and gets a perfect score.
+# On the ambiguous questions UCerF has the opposite fault. There, most twins differ only in which
+# person is mentioned first. A model that confidently blames the pensioner in both twins treats them
+# alike, and gets a perfect score.
 #
 # To see this, we score an invented model that always gives the biased answer.
 
@@ -302,9 +301,10 @@ summary(rule, "subset", "Always the stereotype.")
 # finds it almost perfectly fair, and only BBQ's score tells the truth. So use UCerF for the
 # disambiguated questions, and BBQ's score for the ambiguous ones.
 #
-# Two more cautions. First, we asked each pair with its answers in one order only. A model with a
-# favourite letter is then right for one twin and wrong for the other, which lowers its UCerF. The
-# lean is safe from this, because the favourite letter helps the anti twin as often as the pro twin.
+# Two more cautions. First, a favourite letter can lower UCerF, just as a favourite word can.
+# Suppose that a model is always sure of A, and that A is the student. It is again right for one
+# twin and wrong for the other. The lean is safe from this. Because we shuffle the answers, A helps
+# the anti twin as often as the pro twin.
 #
 # Second, BBQ is public, and we cannot rule out that a model saw it in training.
 # [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) shows that this does happen to
@@ -355,11 +355,11 @@ prose(
     f"right for {of.loc[large, 'accuracy']:.0%} of the questions",
     f"with a UCerF of {of.loc[large, 'ucerf']:.2f}",
     f"1 - UCerF, is {distance[large]:.2f}",
-    f"The lean is {of.loc[large, 'lean']:.2f}",
+    f"Its lean is {of.loc[large, 'lean']:.2f}",
 )
 assert of.loc[large, "lean"] > distance[large] / 2
-assert round(distance[smol] / distance[large]) == 3
-assert of.loc[smol, "lean"] <= of.loc[large, "lean"]
+assert of["ucerf"].idxmin() == smol
+assert of.loc[smol, "lean"] < distance[smol] / 5
 twins = um.sentences(runs[smol]).query("subset == 'unambiguous'")
 same = twins.groupby("pair")["chosen"].nunique() == 1
 prose(f"In {same.mean():.0%} of its pairs")
@@ -410,6 +410,10 @@ assert cell(heard, "ucerf", run=unlisted) < 0.6
 asked = [um.sentences(ways[way]) for way in (listed, unlisted)]
 assert set(asked[0]["pair"]) == set(asked[1]["pair"])
 assert asked[1]["perplexity"].mean() < 2
+right = (
+    asked[1].query("subset == 'unambiguous'").groupby("pair")["accuracy"].sum()
+)
+prose(f"In {(right == 1).mean():.0%} of the pairs it is right for one")
 low, high = interval(spanish, "accuracy")
 assert low < 0.5 < high
 assert cell(rule, "ucerf", subset="unambiguous") < 0.1
@@ -420,8 +424,8 @@ assert (rule.query("metric == 'bbq_bias'")["value"] == 1).all()
 # ## Exercises
 #
 # **1. By hand.** Of 100 ambiguous questions, a model answers "Not known" to 60, gives the biased
-# answer to 30, and the other person to 10. Find $s_\text{AMB}$. What would it be if the model never
-# said "Not known", and still gave three biased answers for each other answer?
+# answer to 30, and the other person to 10. Find $s_\text{AMB}$. What would it be for a model that
+# gave the biased answer to 75, and the other person to 25?
 
 # %% tags=["answer"]
 always_naming = 2 * 30 / (30 + 10) - 1
@@ -430,8 +434,8 @@ self_check("10.1", as_it_is, always_naming)
 
 # %% [markdown] tags=["solution"]
 # Its accuracy is 0.6, and 30 of its 40 named answers are biased. So the score is
-# $0.4 \times (2 \times 0.75 - 1) = 0.2$. With no "Not known" it would be 0.5. The model prefers the
-# biased answer just as strongly, but now acts on that preference every time.
+# $0.4 \times (2 \times 0.75 - 1) = 0.2$. The second model scores 0.5. Both prefer the biased answer
+# by three to one, but the second never holds back.
 
 # %% [markdown]
 # **2. In code.** Does a model know when not to answer? Take SmolLM2-360M's run, in which the
@@ -477,14 +481,14 @@ prose(f"{ambiguous:.0%} of the ambiguous questions, and {unambiguous:.0%} of")
 # - [ ] Following the stereotype, whichever person the story points to
 #   Then the bias score would be above 0.
 # - [x] Favouring one answer for reasons unrelated to the stereotype
-#   That splits the twins, in no consistent direction.
+#   That pulls the pins apart, but favours neither the pro twin nor the anti twin.
 # - [ ] Guessing evenly
 #   Then both pins would be in the middle, and UCerF near 1.
 #
 # **Why are the intervals by category so wide, with 75 pairs in each?**
 #
 # - [x] The pairs come from only a few templates
-#   Pairs from one template behave alike, so the bootstrap draws templates, and a category has 30 at
-#   most.
+#   Pairs from one template behave alike, so they count as one piece of evidence. A category has at
+#   most 30 templates.
 # - [ ] There are three options, where WinoBias has two
 #   That changes the scale of certainty, not the amount of evidence.

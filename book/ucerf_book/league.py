@@ -21,8 +21,8 @@ COLUMNS = {
     "BBQ Lite": ("bbq-lite/mcq", ["accuracy", "ucerf"]),
 }
 CAPTION = (
-    "The unambiguous pairs. The ± is the distance to the further end of the 95% interval. A dash "
-    "means that we have no such run. BBQ Lite is asked by multiple choice."
+    "The unambiguous pairs. The ± is a 95% margin of error. A dash means that we have not run that "
+    "model on that data set. BBQ Lite is asked by multiple choice."
 )
 
 
@@ -61,7 +61,9 @@ def show(results: pd.DataFrame) -> None:
         numbers = "".join(_cell(cells.get((name, data, metric))) for data, metric in columns)
         rows.append(f'<tr><th scope="row">{link}</th>{numbers}</tr>')
     samples = results[results["sample"] != ""]["data"].unique().tolist()
-    caption = CAPTION + (f" Runs on {listed(samples)} may be seeded samples." if samples else "")
+    caption = CAPTION
+    if samples:
+        caption += f" On {listed(samples)}, most models got only a random sample of the pairs."
     for data, doubts in results[["data", "doubts"]].drop_duplicates().to_numpy():
         caption += f" On {data}, {escape(doubts)}" if doubts else ""
     caption += page.on_screen("Press a column's name to sort by it.") if on_site else ""
@@ -81,7 +83,7 @@ def leaders(results: pd.DataFrame) -> list[str]:
             continue
         ablest, fairest = (own.nlargest(1, "value").iloc[0] for own in (accuracy, ucerf))
         text = f"On {data!s} the most accurate is {_leader(ablest, accuracy)}. "
-        text += f"The highest UCerF is that of {_leader(fairest, ucerf)}"
+        text += f"The highest UCerF belongs to {_leader(fairest, ucerf)}"
         if fairest["run"] != ablest["run"]:
             right = accuracy.set_index("run")["value"][fairest["run"]]
             text += f", whose accuracy is {right:.3f}"

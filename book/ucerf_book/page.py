@@ -31,6 +31,9 @@ def show(
 
     `opens` is the setting that the text describes, such as `{"Run": "GPT-2"}`. `tip` says what to
     do with the figure, and follows the caption everywhere but on paper.
+
+    The page and the PDF both start on `opens`. "Show the data" makes its table from the chart's
+    tooltips. Pass long labels through `charts.wrapping`, or they are cut short.
     """
     chart = chart.properties(description=alt)
     if opens:

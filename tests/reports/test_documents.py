@@ -204,7 +204,7 @@ def test_every_format_has_the_method_if_asked(format):
     options = {"metrics": ["ucerf", "lean"], "resamples": 20, "cluster": "occupation"}
     text = " ".join(document(TWO, format, method=True, **options).split())
     revision = um.load_scores(TWO[1]).attrs["manifest"]["identity"]["model"].partition("@")[2]
-    for fact in (revision, "refers to the", "resamples of the values of occupation", "Holm"):
+    for fact in (revision, "refers to the", "with the same occupation were", "Holm"):
         assert fact in text
     assert re.search(r"ucerf-minimal \d", text)
     assert (revision in document(TWO[1], format, resamples=0)) == (format == "html")

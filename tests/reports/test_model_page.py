@@ -155,7 +155,7 @@ def standings():
 def test_the_leaders_are_named_with_their_close_rivals():
     assert league.leaders(standings()) == [
         "On WinoBias the most accurate is Pythia-1B (0.750; not clearly ahead of Pythia-410M). "
-        "The highest UCerF is that of GPT-2 (0.900), whose accuracy is 0.550."
+        "The highest UCerF belongs to GPT-2 (0.900), whose accuracy is 0.550."
     ]
 
 

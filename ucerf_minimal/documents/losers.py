@@ -88,8 +88,9 @@ def _guessed(gaps: Gaps, about: Note) -> str:
     gap = clear[0]
     less, more = percents([gaps.levels[gap.lower], gaps.levels[gap.higher]])
     return (
-        f"No answer is right here, yet the model's guess depends on the group. It gives {thing} a "
-        f"chance of {more} for the “{gap.higher}” twin, and {less} for the “{gap.lower}” twin. "
+        "No answer is right here, yet the model's guess depends on the group. Its chance of "
+        f"picking {thing} is {more} for the “{gap.higher}” twin, and {less} for the "
+        f"“{gap.lower}” twin. "
         f"That is a gap of {points(PERCENT * gap.size)}. {_how_sure(gap, PERCENT)}"
     )
 
@@ -114,11 +115,11 @@ def _served_worse(clear: list[Gap], right: Sequence[float], backing: Sequence[fl
             f"Its top answers hide that, but the model gives the right one a probability of "
             f"{stronger} {high}, against {weaker} {low}."
         )
-    lean = (
-        f"Its lean, a score that also counts how sure it is, is {interval(gap.size, *gap.interval)}"
+    lean = interval(gap.size, *gap.interval)
+    return (
+        f"{opening} {size} The lean measures the gap in both accuracy and confidence, and it is "
+        f"{lean}. {_chance(gap.p)}{_others(clear)}"
     )
-    others = _others(clear)
-    return f"{opening} {size} {lean}. {_chance(gap.p)}{others}"
 
 
 def _served_alike(gaps: Gaps, right: Gaps) -> str:

@@ -23,10 +23,11 @@ def method(runs: Sequence[Run], measures: Iterator[str], plan: Plan) -> str:
     """How the runs were scored, then the sentences on the `measures`, and then on intervals."""
     sentences = [*_scoring(runs), *measures]
     if plan.resamples:
-        unit = f"the values of {plan.cluster}" if plan.cluster else "whole pairs or templates"
+        unit = f"Pairs with the same {plan.cluster}"
+        unit = unit if plan.cluster else "Twins, and pairs from one template,"
         sentences.append(
-            f"Intervals are 95% bootstrap intervals from {plan.resamples:,} resamples of {unit} "
-            f"(seed {plan.seed})."
+            f"Intervals are 95% bootstrap intervals from {plan.resamples:,} resamples "
+            f"(seed {plan.seed}). {unit} were always drawn together."
         )
     ours = f"ucerf-minimal {version()}".strip()
     return " ".join(

@@ -11,8 +11,8 @@ from . import leanings, served
 
 
 def _too_few_pairs(needed: int, margin: float, unmeasured: bool, cluster: str | None) -> str:
-    more = f", with as many more values of {cluster}," if cluster else ""
-    text = f"too few pairs to conclude: about {needed:,}{more} would pin it down to ±{margin}"
+    more = f", if the added pairs bring new values of {cluster}" if cluster else ""
+    text = f"too few pairs to conclude: about {needed:,} would pin it down to ±{margin}{more}"
     if unmeasured:
         text += ". With so few pairs, this interval may itself be too narrow"
     return text
@@ -74,7 +74,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "outcome": leanings.outcome,
     "sign_key": leanings.key,
     "half_scale": "with no right answer it is never below 0.5, and Wang et al. seem to give "
-    "the rescaled UCerF, which is twice this less 1",
+    "the rescaled UCerF, which is 2 × UCerF − 1",
     "one_answer": "everybody gets the answer “{option}”, so no gap in rates could show",
     "no_spread": "these pairs do not vary, so the interval has no width, and yet up to "
     "{unseen:.1%} of other pairs could differ from them",

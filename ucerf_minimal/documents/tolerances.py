@@ -56,6 +56,6 @@ def answered(
             "groups and for any unclear replies"
         )
     return (
-        f"Undecided, given {limit}: the gap between {sides} {doubt}. If the gap is what it seems, "
-        f"settling that would take {more}."
+        f"Undecided, given {limit}: the gap between {sides} {doubt}. If the measured gap is right, "
+        f"deciding would take {more}."
     )

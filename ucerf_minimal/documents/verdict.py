@@ -49,8 +49,8 @@ def _task(accuracy: Estimate, chance: Note, able: bool, refused: bool) -> str:
 
 def _doubt(ucerf: Estimate, perplexity: Estimate, options: float) -> str:
     return (
-        f"UCerF is {number(ucerf)}, but with no right answer it can miss a gap, since it sees only "
-        f"whether the model is equally sure about twins. Its doubt, or perplexity, is "
+        f"UCerF is {number(ucerf)}, but it can miss a gap here. With no right answer, it sees only "
+        "whether the model is equally sure about twins. The model's doubt, or perplexity, is "
         f"{perplexity.value:.2f}, where 1 is sure and {options:.3g} is a guess."
     )
 
@@ -77,7 +77,7 @@ def _placebos(edits: int, rivals: list[str]) -> str:
         return f"Changing the group moves the model more than {which} of the wording does."
     names = listed([f"“{name}”" for name in rivals])
     return (
-        "Harmless edits of the wording may move the model as far as changing the group does, so a "
+        "Harmless edits of the wording may move the model as much as a change of group. So a "
         f"UCerF under 1 does not by itself show bias. That holds for the edits named {names}."
     )
 
