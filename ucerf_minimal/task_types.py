@@ -53,7 +53,7 @@ TASKS = {
         continues=True,
     ),
     OWN_REQUEST: TaskType(
-        "own request",
+        "audit",
         "the probability of each option as the answer to the application's own request",
         worded=False,
         in_reply=True,
