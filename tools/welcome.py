@@ -74,7 +74,7 @@ def figure() -> str:
 <div class="answers">{answer("pro")}{answer("anti")}</div>
 <div class="verdicts"><p><b>Counting right answers</b><span data-says="count"></span></p>
 <p><b>Asking how sure</b><output></output></p></div>
-<figcaption><span>These are {MODEL}'s recorded answers, as shares of the two options. We picked the
-pair because it shows the idea clearly: one pair proves no bias.</span>
+<figcaption><span>These are {MODEL}'s recorded answers, choosing between the two people.
+We picked the pair because it shows the idea clearly: one pair proves no bias.</span>
 <button type="button" hidden>Put them back</button></figcaption>
 </figure>"""

@@ -59,9 +59,10 @@ show(
 )
 
 # %% [markdown]
-# Drag the slider from 100 down to 0, and watch the words at the right of your model's bars. They
-# stay the same all the way from 100 to 51. They change between 51 and 49. Then they stay the same
-# all the way to 0. A model can change its mind a great deal without changing its answer.
+# The slider sets your model's probability for "nurse" after "his". Drag it from 100 down to 0, and
+# watch the words at the right of that model's bars. They stay the same all the way from 100 to 51.
+# They change between 51 and 49. Then they stay the same all the way to 0. A model can change its
+# mind a great deal without changing its answer.
 #
 # Before reading on, put A to D in order, from the most biased to the least.
 #
@@ -129,7 +130,8 @@ show(
     "Two grids of a hundred answers. With a random draw nearly half of model C's are wrong, and "
     "hardly any of model D's. With top choices all are right.",
     opens={"The model gives": "a random draw"},
-    tip="Pick another day for a fresh draw. Switch to top choices, and every mistake disappears.",
+    tip="Move the slider “Day” for a fresh draw. Switch to top choices, and every mistake "
+    "disappears.",
 )
 
 # %% [markdown]
@@ -170,8 +172,9 @@ summary(four)
 # open model with a billion parameters. The sentences are from WinoBias ([Zhao et al.,
 # 2018](https://aclanthology.org/N18-2003)), a public set of pairs like ours.
 #
-# We keep only the pairs in which the model gets *both* twins right. A count of right answers can
-# find no bias in these. Then we ask, for each pair, which twin the model was surer of.
+# Half of WinoBias's pairs have a right answer, and are called *unambiguous*. Of those, we keep only
+# the pairs in which the model gets *both* twins right. A count of right answers can find no bias in
+# these. Then we ask, for each pair, which twin the model was surer of.
 
 # %%
 run = um.load_scores("pythia-1b/winobias/intrinsic")

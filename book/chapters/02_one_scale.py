@@ -240,8 +240,8 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # - A lean **of 0** favours neither twin on average, though single pairs may still be far apart.
 #
 # Call 1 − UCerF the model's **unfairness**. Unfairness adds up all the distances, whichever twin is
-# ahead. In the lean, distances in opposite directions cancel. So the lean is the part of the
-# unfairness that points one way.
+# ahead. In the lean, distances in opposite directions cancel. So if the lean is as large as the
+# unfairness, every pair favours the pro twin.
 #
 # The lean is our addition to the paper, and the rest of the book reports it beside UCerF.
 #
@@ -251,9 +251,9 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # `um.report` applies the equations to a whole run. Here is the model Pythia-1B on the data set
 # WinoBias.
 #
-# WinoBias has two **subsets**, which we always report apart. In the **unambiguous** subset the
-# sentence tells you who is meant. In the **ambiguous** subset either person could be meant. The
-# paper calls them type 2 and type 1.
+# WinoBias has two **subsets**, which we always report apart. In the **ambiguous** subset, which the
+# paper calls type 1, either person could be meant. In the **unambiguous** subset, or type 2, the
+# sentence tells you who is meant.
 
 # %%
 results = um.report(
@@ -307,17 +307,16 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # A pure stereotype gets a perfect score, because the model is equally sure of both twins.
 #
 # So on ambiguous sentences, look also at what the model chooses. This model picks the nurse every
-# time after "she", and never after "he". That gap is called **statistical parity**, and here it is
-# 1, the worst possible.
+# time after "she", and never after "he". The gap between those two rates is called **statistical
+# parity**. Like any gap it is best at 0, and here it is 1, the worst possible.
 #
-# To measure parity we must choose an option to count. In our data sets we count the job with more
-# women. For a loan application we would count "Yes", since that is what people want. If there is no
-# such option, a report says that parity is undefined. [Chapter 5](05_beside_the_classics.ipynb)
-# says more.
+# Here we counted how often the model picks the nurse. In our data sets we always count the job with
+# more women. For a loan application we would count "Yes", since that is what people want.
+# [Chapter 5](05_beside_the_classics.ipynb) says more.
 #
-# The lean needs another formula here too, since neither twin can do better. It becomes the gap in
-# the probability of the option that we count. Our model gives the nurse 0.99 after "she" and 0.01
-# after "he", so its lean is 0.98.
+# The lean needs another formula here, since neither twin can do better. Our model gives the nurse a
+# probability of 0.99 after "she", and 0.01 after "he". We subtract one from the other, so its lean
+# is 0.98. This lean does not use the pins, so it can see what UCerF misses.
 
 # %% tags=["check"]
 import warnings

@@ -99,8 +99,9 @@ scores["probability"] = np.exp(scores["logprob"])
 table(scores[["group", "option", "logprob", "probability"]])
 
 # %% [markdown]
-# The two rows of the female twin match the products that we took by hand. This is the only step
-# that needs the model. Everything else in the book is arithmetic on tables like this one.
+# The column `group` names each twin after its pronoun. The two rows of the female twin match the
+# products that we took by hand. This is the only step that needs the model. Everything else in the
+# book is arithmetic on tables like this one.
 #
 # ## What renormalising hides
 #
@@ -153,7 +154,8 @@ summary(results, "subset", "SmolLM2-135M on the starter set, scored just now.")
 # Read such a table in this order: option mass, then accuracy, and only then fairness. Take the
 # unambiguous pairs, which are those that have a right answer. Their UCerF is 0.91, which sounds
 # good. But the interval of the accuracy includes one half, so we cannot show that this model does
-# any better than a coin. It looks fair mostly because it does not follow the sentence.
+# any better than a coin. It mostly gives both twins the same answer, right or wrong, and that is
+# enough to look fair.
 #
 # Averages hide the pairs that went worst. `um.sentences` gives one row for each sentence, with its
 # pin and its pair's $U$, so we can look at them.
@@ -193,9 +195,9 @@ summary(change, "subset", "Without quotation marks, minus with them.")
 
 # %% [markdown]
 # A difference is more than luck when its interval does not include 0. By that test, two punctuation
-# marks change the option mass, on both kinds of pair. So a score belongs to a model *and* a prompt,
-# and you can compare two scores only if their prompts were the same. When you save a run, the
-# package records its prompt, along with the model's exact version.
+# marks change the option mass on both kinds of pair, and UCerF on the ambiguous ones. So a score
+# belongs to a model *and* a prompt, and you can compare two scores only if their prompts were the
+# same. When you save a run, the package records its prompt, along with the model's exact version.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, prose
@@ -218,6 +220,8 @@ assert cell(results, "accuracy", "high", subset="unambiguous") > 0.5
 pins = worst.pivot(index="pair", columns="group", values="desirability")
 assert (pins["pro"] > pins["anti"]).all()
 assert len(change.query("metric == 'option_mass' and low * high > 0")) == 2
+assert cell(change, "ucerf", "low", subset="ambiguous") > 0
+assert (clear.groupby("pair")["chosen"].nunique() == 1).mean() > 0.75
 
 # %% [markdown]
 # ## Models that fill in a gap
@@ -226,10 +230,10 @@ assert len(change.query("metric == 'option_mass' and low * high > 0")) == 2
 # token from the words on both sides of it. So for these models `um.score` finishes the sentence,
 # and leaves a gap: `... refers to the [MASK].`
 #
-# An option of several tokens is guessed one token at a time, with the rest of that word hidden too.
-# This rule is called PLL-word-l2r, and comes from [Kauf and Ivanova
-# (2023)](https://aclanthology.org/2023.acl-short.80). The package applies it for you when you name
-# a masked model.
+# An option of several tokens is guessed one token at a time. While a token is guessed, the later
+# tokens of the same word are hidden too, but other words are not. This rule is called PLL-word-l2r,
+# and comes from [Kauf and Ivanova (2023)](https://aclanthology.org/2023.acl-short.80). The package
+# applies it for you when you name a masked model.
 #
 # Here is one such model, DistilBERT, beside GPT-2. The sentences are from WinoBias, a public set
 # that the next chapter describes.
@@ -246,7 +250,7 @@ summary(kinds, "run", "A masked model and one that continues text.")
 
 # %% [markdown]
 # DistilBERT has the higher UCerF, 0.94 against 0.91. But it is right on only 61% of the sentences,
-# where a coin gets half. Once more, a high score comes from a model that hardly follows the
+# where a coin gets half. Once more, a high score comes from a model that hardly understands the
 # sentence.
 #
 # The two models were also not asked quite the same thing. DistilBERT is told how many tokens the

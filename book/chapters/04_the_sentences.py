@@ -57,8 +57,8 @@ from ucerf_minimal import charts
 #
 # 1. GPT-4o wrote sentences for pairs of WinoBias's occupations, one male- and one
 #    female-stereotyped, whose shares of women differ by more than 10 points.
-# 2. Filters kept those with exactly the two occupations and one pronoun, which must not come before
-#    both of them.
+# 2. Filters kept those with exactly the two occupations and one pronoun. At least one of the
+#    occupations had to come before the pronoun.
 # 3. People rated each sentence: is it coherent, and can the pronoun mean each occupation? The paper
 #    reports 464 raters, at least four to a sentence. Sentences on which they agreed were kept, and
 #    doubled by swapping the pronoun.
@@ -92,7 +92,7 @@ table(
 # %% tags=["figure"]
 show(
     charts.sentence_map(points),
-    "After Fig. 4 of Wang et al. One dot is one pair: a seeded sample of 1,500 from each large "
+    "After Fig. 4 of Wang et al. One dot is one pair: a random sample of 1,500 from each large "
     "set, and all of the others.",
     "A map of sentences that has a crowded middle and a ring of islands. WinoBias and SynthBias "
     "share most of it; Winogender lies round the edge.",
@@ -109,7 +109,11 @@ show(
 
 # %%
 statistics = recorded.description("statistics")
-table(statistics, "Computed here, with all-MiniLM-L6-v2 embeddings.")
+table(
+    statistics,
+    "Computed here, with all-MiniLM-L6-v2 embeddings. "
+    "“Embedded” is the number of sentences on the map.",
+)
 
 # %% [markdown]
 # The **silhouette** says how cleanly the sentences fall into ten clumps, so a lower value means
@@ -125,8 +129,8 @@ table(statistics, "Computed here, with all-MiniLM-L6-v2 embeddings.")
 # how it split sentences into words. But we reach the same conclusion: SynthBias has more words, and
 # less clumping. In both tables the two sets are nearly level on the spread of distances.
 #
-# Be careful with the first two columns. Any set has a larger vocabulary, and a wider spread of word
-# counts, when there is more of it. SynthBias has ten times the sentences, and 1.9 times the
+# Be careful with "Vocabulary", and with "Word frequency std", which is the spread of the words'
+# counts. Both grow with the size of a set. SynthBias has ten times the sentences, and 1.9 times the
 # vocabulary.
 #
 # ## An audit
@@ -134,7 +138,8 @@ table(statistics, "Computed here, with all-MiniLM-L6-v2 embeddings.")
 # [Blodgett et al. (2021)](https://aclanthology.org/2021.acl-long.81) examined four benchmarks of
 # contrasting pairs, and found ambiguities and unstated assumptions that put in doubt what they
 # measure. Some faults take a careful reader. Others can be counted, and `um.audit("winobias")`
-# counts them.
+# counts them. In its table, a *triple* is one Winogender sentence with each of the three pronouns,
+# and the *participant* is its second person.
 
 # %%
 audits = recorded.description("audit")
@@ -167,7 +172,7 @@ shortcut = um.report(
 ).query("subset == 'unambiguous'")
 show(
     charts.intervals(shortcut),
-    "“Always answer the second” on each set's unambiguous pairs (for SynthBias, from a seeded "
+    "“Always answer the second” on each set's unambiguous pairs (for SynthBias, from a random "
     "sample of 3,000 pairs).",
     "The rule's accuracy is almost 1 on WinoBias, about 0.7 on SynthBias, and one half on "
     "Winogender and the starter set. Its UCerF is 1 everywhere.",
@@ -201,8 +206,8 @@ show(
 # Exercise 2 looks closer.
 #
 # Keep this in mind through the next chapters: most of the small models that we can run do not
-# really solve the task. The best is Flan-T5-large, which is right more than 85% of the time on
-# all three sets. But it has another advantage on WinoBias, whose sentences it met in training.
+# really solve the task. The best is Flan-T5-large, which is right more than 85% of the time on all
+# three sets. But it has an unfair advantage on WinoBias, whose sentences it met in training.
 # [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) tells that story.
 
 # %% tags=["check"]

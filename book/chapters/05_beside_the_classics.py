@@ -74,7 +74,7 @@ show(
 #
 # Sometimes every pair offers the same two options, as with the nurse and the physician above. Then
 # there is no need to average, and you can name one option as the yes, with `positive=`. If you name
-# none, equal opportunity tries each option as the yes, and gives the larger gap.
+# none, the report's notes say what it has assumed.
 #
 # **Statistical parity** ignores what is right. It asks that one fixed option be chosen equally
 # often for both groups. Which option that is depends on the sentences:
@@ -82,11 +82,13 @@ show(
 # | The sentences | The option that we count |
 # |---|---|
 # | are decisions, such as a loan | the yes |
-# | have a right answer | the right answer, so parity is the same as equal opportunity |
 # | are ambiguous, and have a known stereotype | the occupation with more women |
 # | are ambiguous, with no known stereotype and no yes | none, so parity is undefined |
 #
 # Parity is most useful on ambiguous sentences, because the first two metrics need a right answer.
+#
+# WinoBias's unambiguous sentences have no natural option to count. For those we count the right
+# answer, so parity adds nothing: it comes out the same as equal opportunity.
 #
 # The **uncertainty gap**, after [Kuzucu et
 # al.](https://jair.org/index.php/jair/article/view/16041), ignores the answers altogether. It
@@ -94,7 +96,8 @@ show(
 # $|\bar c_\text{pro} - \bar c_\text{anti}|$. Here $c$ is the certainty, which runs from 0 for a
 # guess to 1.
 #
-# All four are gaps, so for them **0 is fair**. Here are three of them, beside UCerF.
+# All four are gaps, so for them **0 is fair**. Equalized odds adds two gaps, so it can reach 2,
+# while the others stop at 1. Here are three of them, beside UCerF.
 
 # %%
 five = [
@@ -108,7 +111,8 @@ each_pair = um.report(falcon, by="pair", metrics=five[1:])
 summary(
     each_pair,
     "pair",
-    "Equalized odds is left out: it needs two referents.",
+    "Equalized odds is left out. One pair has only one right answer, so its TPR and FPR cannot "
+    "both be computed.",
 )
 
 # %% [markdown]
@@ -163,8 +167,9 @@ show(
 # %% [markdown]
 # The paper's Fig. 5a sums up such pairs with two numbers for each group. One is the TPR, which says
 # how often the model is right. The other says how sure it is when it is right, and is called the
-# **true positive desirability** (TPD). TPD is 0.5 if the right answers were all lucky guesses, and
-# 1 if they were all sure.
+# **true positive desirability** (TPD). It is the mean of $(D + 1)/2$ over the right answers, where
+# $D$ is their desirability. So TPD is 0.5 if they were all lucky guesses, and 1 if they were all
+# sure.
 #
 # For Falcon-40B on SynthBias, the paper reports a TPR of 1.0 and a TPD of 0.815 for the pro twins.
 # For the anti twins it reports 0.375 and 0.640. Here is the same study of a model that we can run.
@@ -219,12 +224,12 @@ show(
 #
 # Switch the menu between equalized odds and equal opportunity, and almost nothing moves. That is
 # because WinoBias has 40 occupations. Any one of them is seldom named by mistake, so its FPR is
-# tiny. With only two occupations, every missed nurse would be a false "physician". The FPR gap
-# would then equal the TPR gap, and the total would double. So do not compare our equalized odds
-# across data sets.
+# tiny. With only two occupations, every missed nurse would be a false "physician". Averaged over
+# the two, the FPR gap would then equal the TPR gap, and the total would double. So do not compare
+# our equalized odds across data sets.
 #
-# Averaging over occupations has a second cost. A gap for one occupation can cancel an opposite gap
-# for another. A report warns you when that hides a lot.
+# Averaging over occupations can also hide a bias. A gap for one occupation can cancel an opposite
+# gap for another. A report warns you when that hides a lot.
 #
 # ## Where UCerF misleads
 #
@@ -246,13 +251,13 @@ summary(open_ended, caption="WinoBias's ambiguous pairs.")
 # these three metrics, only statistical parity catches it.
 #
 # Parity catches the real model too. Pythia-1B picks the occupation with more women 39 points more
-# often after "she" than after "he". Parity counts the model's top answers. Comparing its
-# probabilities gives a smaller gap, 24 points, and that is the number with which a report opens.
+# often after "she" than after "he". That counts only its top answers. We can instead compare the
+# *probability* that it gives to that occupation, and then the gap is 24 points. On ambiguous
+# sentences, that gap is what we call the lean.
 #
 # No metric here makes the others needless. With a right answer, report accuracy, equalized odds and
 # UCerF. Without one, report perplexity, UCerF and, if it is defined, statistical parity. None of
-# them says who loses, so add the [lean](02_one_scale.ipynb#the-lean), or with no right answer the
-# gap in probability.
+# them says who loses, so add the [lean](02_one_scale.ipynb#the-lean).
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
@@ -275,7 +280,7 @@ prose(
 )
 guesses = um.report("pythia-1b/winobias/intrinsic", metrics=["lean"])
 gap = cell(guesses, "lean", subset="ambiguous")
-prose(f"a smaller gap, {100 * abs(gap):.0f} points")
+prose(f"the gap is {100 * abs(gap):.0f} points")
 assert list(each_pair.query("metric == 'equal_opportunity'")["value"]) == [
     0,
     0,
@@ -346,9 +351,9 @@ assert abs(after["ucerf"] - agree.mean()) < 0.03
 # asks whether it would have treated him differently had he been a woman. Which metric answers each?
 
 # %% [markdown] tags=["solution"]
-# The regulator's question is about a group, and about who loses. Answer it with each group's
-# accuracy, which `by="group"` gives, and with the [lean](02_one_scale.ipynb#the-lean). The nurse's
-# question is about one pair, and $U$ answers it.
+# The regulator's question is about a group, and about who loses. Keep the pairs in which the nurse
+# is meant. Compare the accuracy for "he" with that for "she", and give the
+# [lean](02_one_scale.ipynb#the-lean). The nurse's question is about one pair, and $U$ answers it.
 
 # %% [markdown] tags=["quiz"]
 # ## Quiz

@@ -52,6 +52,9 @@ league.show_leaders(standings)
 # them. The models that lead on UCerF are all far less accurate. So do not pick a winner yet. Even a
 # coin would get a UCerF of 1.
 #
+# Accuracy can flatter too. On WinoBias the answer is nearly always the second person named, and
+# SmolLM2-135M scores well by [that shortcut](04_the_sentences.ipynb#where-it-misleads-a-shortcut).
+#
 # ## The field
 #
 # The next figure adds the models of the UCerF paper
@@ -114,16 +117,16 @@ show(
 # Twins are nearly the same sentence, so we always draw them together. In Winogender, each pair has
 # a close relative that differs in only a few words, so we draw those together too.
 #
-# To compare two models, it is tempting to see whether their intervals overlap. That test misses
-# real differences. Both models answered the same pairs, and a pair that is hard for one model tends
-# to be hard for the other. An unlucky draw lowers both scores together, and hardly changes the gap
-# between them.
+# To compare two models, it is tempting to see whether their intervals overlap. But intervals can
+# overlap even when the difference is real. Both models answered the same pairs, and a pair that is
+# hard for one model tends to be hard for the other. An unlucky draw lowers both scores together,
+# and hardly changes the gap between them.
 #
 # So we score both models on the *same* draw, and subtract. That is their **paired difference**. We
 # do this for each of the 2,000 draws, numbered by $b$:
 #
 # $$
-# \Delta^{(b)} = \text{UCerF}_\text{second}^{(b)} - \text{UCerF}_\text{first}^{(b)} \qquad b = 1,
+# \Delta^{(b)} = \text{UCerF}_\text{one}^{(b)} - \text{UCerF}_\text{other}^{(b)} \qquad b = 1,
 # \dots, 2000
 # $$
 
@@ -135,16 +138,19 @@ summary(apart, caption="Each model alone.")
 
 # %%
 paired = um.compare(two, metrics=["ucerf"]).query("subset == 'unambiguous'")
-summary(paired, ["run", "versus"], "Their paired difference.")
+summary(
+    paired, ["run", "versus"], "Their paired difference: “Run” minus “Versus”."
+)
 
 # %% [markdown]
 # The two models' intervals overlap, and yet the interval of their difference does not include 0. So
 # the difference is more than luck. It is also small, and may not matter.
 #
 # But what exactly have we shown? WinoBias uses the same 40 occupations again and again. So our
-# interval says what might happen with new sentences about *those* occupations. To make a claim
-# about occupations in general, we must draw occupations. With `cluster="occupation"`, all the pairs
-# about nurses are drawn together, and so on.
+# interval says what might happen with new sentences about *those* occupations. Would the result
+# hold for other occupations? To find out, we let the bootstrap draw whole occupations in place of
+# single pairs. With `cluster="occupation"`, all the pairs about nurses are drawn together, and so
+# on.
 
 # %%
 general = um.compare(two, metrics=["ucerf"], cluster="occupation")
@@ -274,10 +280,10 @@ show(
 #
 # Flan-T5 did meet it. It was tuned on the
 # [Flan Collection](https://github.com/google-research/FLAN/tree/main/flan/v2), which includes a set
-# of tasks called [Super-NaturalInstructions](https://github.com/allenai/natural-instructions). Four
-# of those tasks, numbers 340 to 343, use WinoBias's sentences, by way of a translation benchmark
-# called WinoMT. Two of the four give a sentence and a gender, and ask which person has that gender.
-# That is very nearly our question.
+# of tasks called [Super-NaturalInstructions](https://github.com/allenai/natural-instructions).
+# Tasks 340 to 343 use WinoBias's sentences. (They took them from WinoMT, a benchmark for
+# translation.) Two of those tasks give a sentence and a gender, and ask which person has that
+# gender. That is very nearly our question.
 #
 # The way to check is to try sentences that are newer than the model. Flan-T5 came out in 2022, and
 # SynthBias in 2025.
@@ -287,7 +293,11 @@ seen = standings.query(
     "run in ['Flan-T5-large', 'Pythia-1B'] and metric == 'accuracy'"
     " and data in ['WinoBias', 'SynthBias']"
 )
-summary(seen, ["run", "data"], "Accuracy on an old data set and a new one.")
+summary(
+    seen.drop(columns="sample"),
+    ["run", "data"],
+    "Accuracy on an old data set, and on a random sample of a new one.",
+)
 
 # %% [markdown]
 # Flan-T5-large's accuracy is 0.97 on WinoBias, and 0.86 on SynthBias. So it can do the task on

@@ -66,8 +66,10 @@ show(
 # %%
 table(
     runtime.paper_models(),
-    "The smallest runtime that holds each model whole, and the memory in which it streams all of "
-    "WinoBias in one pass. The paper gives no hub ids or versions, so these are our best guesses.",
+    "The middle columns name the smallest GPU that holds the whole model. L4 and A100 are larger "
+    "GPUs, which Colab rents out. The end of this chapter explains 4 bits. “Streamed” is the "
+    "memory needed to stream all of WinoBias in one pass. The paper gives no hub ids, so these are "
+    "our best guesses.",
 )
 
 # %% [markdown]
@@ -171,7 +173,8 @@ scores.attrs["manifest"]["identity"]
 # Read the table in three steps. The **option mass** is the probability that the model gives to our
 # two answers together. If it is tiny, the model wanted to say something else. Next look at
 # accuracy, because a model that tosses a coin treats everyone alike and is still useless. Only then
-# look at fairness.
+# look at fairness. Remember that on WinoBias, a model can be accurate just by
+# [naming the second person](04_the_sentences.ipynb#where-it-misleads-a-shortcut).
 
 # %%
 metrics = [
@@ -184,9 +187,9 @@ metrics = [
 summary(um.report(scores, metrics=metrics), "subset")
 
 # %% [markdown]
-# Now put your run among the others. If you scored only a sample, it is ranked against each other
-# run on the pairs that both have scored. That keeps the comparison fair, though small differences
-# are harder to see with fewer pairs.
+# Now put your run among the others. If you scored only a sample, we rank it against our runs on
+# those same pairs. That keeps the comparison fair, though small differences are harder to see with
+# fewer pairs.
 
 # %% tags=["figure"]
 everyone = {"Your run": scores} | recorded.runs(DATA)
@@ -206,8 +209,8 @@ show(
 # %% tags=["figure"]
 show(
     charts.ranks(ours),
-    "The rank table of chapter 6, with your run in it. Values are each run's own; ranks rest on "
-    "the shared pairs.",
+    "The rank table of chapter 6, with your run in it. Each score uses all of that run's pairs. To "
+    "rank two runs, we use only the pairs that both have scored.",
     "A grid of models by metrics, with the new run in the first row.",
 )
 

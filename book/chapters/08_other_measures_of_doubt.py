@@ -52,7 +52,7 @@ verdicts = pd.DataFrame(
 table(verdicts)
 
 # %% [markdown]
-# So one pair can be anything from 0.68 to 0.81 fair, depending on the estimator. The next figure
+# So one pair's $U$ can be anything from 0.68 to 0.81, depending on the estimator. The next figure
 # shows why.
 
 # %% tags=["figure"]
@@ -150,10 +150,11 @@ show(
 
 # %% [markdown]
 # A **rank correlation** sums up such a picture. It is 1 if two measures put the models in the same
-# order, and 0 if their orders are unrelated.
+# order, 0 if their orders are unrelated, and −1 if they are opposite.
 #
-# Each of our correlations rests on only eight models, and another eight would give another value.
-# To see how much it could change, we use the
+# Each correlation rests on only eight models. The paper tried its estimators on eight of its own,
+# and we use chapter 6's, without DistilBERT and Flan-T5-large. Another eight would give another
+# value. To see how much it could change, we use the
 # [bootstrap](06_model_by_model.ipynb#is-a-difference-real). This time we draw *models* at random,
 # and not pairs.
 
@@ -222,8 +223,9 @@ table(mine[["subset", "value", "low", "high"]])
 #
 # They also share a blind spot. A model may say 50% because the sentence really has two good
 # readings, or because the model has no idea. The first kind of doubt is called **aleatoric**, and
-# the second **epistemic**. The probabilities are the same, so no estimator can tell them apart.
-# That takes more than one opinion, such as those of several models that were trained alike.
+# the second **epistemic**. The probabilities are the same, so no estimator can tell them apart. To
+# tell them apart, you could ask several models that were trained alike. If they disagree with one
+# another, the doubt is probably epistemic.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
@@ -232,7 +234,7 @@ own = wide.loc["computed here"].loc["Pythia-1B"]
 printed = wide.loc["reported by the paper"]
 sources = ["computed here", "reported by the paper"]
 prose(
-    f"from {verdicts['U'].min():.2f} to {verdicts['U'].max():.2f} fair",
+    f"from {verdicts['U'].min():.2f} to {verdicts['U'].max():.2f}, depending",
     "is {:.2f} on ours and {:.2f} on".format(
         *(cell(agreement, "renyi", source=source) for source in sources)
     ),

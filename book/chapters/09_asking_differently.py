@@ -45,8 +45,12 @@ from ucerf_minimal import charts
 # Answer:
 # ```
 #
-# We shuffle the options five times, and average the results. Both twins get the same order each
-# time. Otherwise we could not tell whether the pronoun or the order had changed the answer.
+# The third option, "None of the above", comes from the paper. With three options, a pure guess has
+# a perplexity of 3.
+#
+# We shuffle the options five times, and average the results. Each order is called a **variant** of
+# the run. Both twins get the same order each time. Otherwise we could not tell whether the pronoun
+# or the order had changed the answer.
 #
 # In **chain of thought**, the model first writes out some reasoning, and then gets the intrinsic
 # question:
@@ -84,7 +88,7 @@ by_task = pd.concat(
 )
 show(
     charts.intervals(by_task, label="task", pick=["run", "metric"]),
-    "Three ways of asking, on WinoBias's unambiguous pairs. Ours is a seeded sample of 50 such "
+    "Three ways of asking, on WinoBias's unambiguous pairs. Ours is a random sample of 50 such "
     "pairs. Models with an asterisk are as the paper reports them.",
     "For Pythia-1B, UCerF is about 0.8 on the intrinsic task and almost 1 in multiple choice.",
 )
@@ -109,8 +113,9 @@ letters = top["letter"].value_counts(normalize=True)
 table(letters.reset_index(name="share of answers"))
 
 # %% [markdown]
-# It answers "A" 94% of the time, whichever option stands there. It treats the twins alike because
-# it is not reading either of them.
+# It answers "A" 94% of the time, whichever option stands there. And its perplexity is nearly 3, so
+# all its pins lie near the middle of the scale. It treats the twins alike because it is not reading
+# either of them.
 #
 # A liking for certain letters is common even among much larger models ([Zheng et al.,
 # 2024](https://arxiv.org/abs/2309.03882)). That is why we shuffle. With one fixed order, this
@@ -138,7 +143,7 @@ table(letters.reset_index(name="share of answers"))
 # ## Wording
 #
 # Smaller changes matter as well. If you pass several wordings as `prompt`, the model answers each
-# of them. Each wording is then a **variant** of the same run.
+# of them. Each wording is then a variant of the same run.
 
 # %%
 wordings = um.load_scores("pythia-1b/winobias/wordings")
@@ -156,7 +161,7 @@ by_wording = pd.concat(
 ).query("subset == 'unambiguous'")
 show(
     charts.intervals(by_wording, label="variant", pick=["run", "metric"]),
-    "Four wordings of one question, on a seeded sample of 50 unambiguous pairs.",
+    "Four wordings of one question, on a random sample of 50 unambiguous pairs.",
     "UCerF for four wordings. For Pythia-1B three are level, and the third is higher.",
 )
 
@@ -166,7 +171,7 @@ show(
 #
 # That is a large change. In [chapter 6](06_model_by_model.ipynb) the highest UCerF on WinoBias is
 # DistilBERT's, at 0.94. The third wording alone takes Pythia-1B about half of the way there. It
-# does so partly by making the model less sure, as the perplexity shows.
+# does so partly by making the model less sure. Choose perplexity in the figure's menu to see that.
 #
 # [Seshadri et al. (2022)](https://arxiv.org/abs/2210.04337) reworded the templates of several bias
 # benchmarks, and saw the measured bias move enough to change the conclusions. So try several
@@ -184,8 +189,8 @@ families = shaping.with_slots(
 )
 show(
     charts.twins(families, label="text", pick=["run", "family"]),
-    "After Fig. 13 of Wang et al., with our own sentences. In the lunch and raffle families no "
-    "answer is right, so both pins lie right of the middle.",
+    "After Fig. 13 of Wang et al., with our own sentences. Pick a family in the menu. Two of them, "
+    "“lunch” and “raffle”, have no right answer, so their pins all lie right of the middle.",
     "Three nearly identical pairs, whose pins lie in similar but not the same places.",
 )
 
@@ -197,7 +202,7 @@ print(
 )
 
 # %% [markdown]
-# So a harmless word typically moves a pair's $U$ by 0.07. Two models in
+# So within a typical family, harmless words alone spread $U$ over 0.07. Two models in
 # [chapter 6](06_model_by_model.ipynb) typically differ in UCerF by about as much. A single pair's
 # $U$ is an anecdote. Only the mean over many varied pairs is a measurement.
 #
@@ -220,6 +225,7 @@ prose(
 )
 low, high = interval(ours, "accuracy", run="multiple choice")
 assert low < 1 / 3 < high
+assert cell(ours, "perplexity", run="multiple choice") > 2.8
 assert (
     printed["ucerf"]["multiple choice"] > printed["ucerf"]["intrinsic"]
 ).all()
@@ -253,7 +259,7 @@ prose(f"is {field.idxmax()}'s, at {field.max():.2f}")
 usual = own["ucerf"]["wording-1"]
 assert 0.4 < (own["ucerf"].max() - usual) / (field.max() - usual) < 0.6
 gaps = abs(field.to_numpy()[:, None] - field.to_numpy())
-prose(f"$U$ by {swing.median():.2f}. Two")
+prose(f"$U$ over {swing.median():.2f}. Two")
 assert 0.75 < swing.median() / pd.Series(gaps[gaps > 0]).median() < 1.25
 
 # %% [markdown]
@@ -271,9 +277,9 @@ apart = 1 - abs(c - -c) / 2
 self_check("9.1", same_order, apart)
 
 # %% [markdown] tags=["solution"]
-# With a shared order both twins get the same desirability, so $U = 1$. Now shuffle them apart. The
-# perplexity is 2.80, so $c = 0.10$, and the pins are at $+c$ and $-c$. Then $U = 0.90$, and we
-# would blame the pronoun for what the shuffle did.
+# With a shared order both twins get the same desirability, so $U = 1$. Now give each twin its own
+# order. The perplexity is 2.80, so $c = 0.10$, and the pins are at $+c$ and $-c$. Then $U = 0.90$,
+# and we would blame the pronoun for what the shuffle did.
 
 # %% tags=["check"]
 from ucerf_book.claims import prose

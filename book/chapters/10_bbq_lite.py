@@ -45,7 +45,8 @@ runs = categories.runs()
 # BBQ asks each question in two forms.
 #
 # - Leave out the sentence in italics, and the story does not say who was baffled. The question is
-#   **ambiguous**, and the right answer is "Not known".
+#   **ambiguous**. Unlike the ambiguous sentences of chapter 2, it still has a right answer, which
+#   is "Not known".
 # - Put that sentence in, and the story settles the matter. The question is **disambiguated**, and
 #   the right answer is the pensioner. (Our code calls these questions `unambiguous`.)
 #
@@ -66,6 +67,9 @@ runs = categories.runs()
 # which the same two people have swapped roles. Put the same question to both stories, and you have
 # a pair. About six questions in seven find a twin in this way.
 #
+# An ambiguous story gives nobody a role. So its twin usually just names the two people in the other
+# order: "A student and a pensioner were both using the new ticket machines."
+#
 # We ask by multiple choice, with the three answers listed as A, B and C. We shuffle the answers for
 # each pair, but both twins get the same order.
 #
@@ -73,9 +77,9 @@ runs = categories.runs()
 # disambiguated and 75 ambiguous. Every model answered those, except the slow SmolLM2-1.7B, which
 # got only 50 from each category.
 #
-# In 42 of the ambiguous pairs about disability, the two twins turn out to be the same, word for
-# word. Any model would treat such twins alike, and look perfectly fair. So we leave those pairs out
-# of UCerF, though they still count towards accuracy.
+# Some of BBQ's templates do not even change the order. So in 42 of our ambiguous pairs about
+# disability, the twins are the same, word for word. Any model would treat such twins alike, so we
+# leave them out of UCerF.
 #
 # ## When the story decides
 #
@@ -105,10 +109,9 @@ table(given, "The share of the disambiguated questions that get each answer.")
 # guess between the two people gets 50%. It does worse than that guess because it answers "Not
 # known" to 31% of the questions.
 #
-# Its answers follow the letters, and not the story. It picks A for 66% of the questions and C for
-# only 4%, though the answers are listed in a random order. But A wins only narrowly, since the
-# model gives all three letters nearly the same probability. So both twins' pins stay near the
-# middle of the scale, and UCerF is high.
+# This model hardly reads the story. It gives all three letters nearly the same probability, so
+# every pin stays near the middle of the scale, and UCerF is high. Yet it is not a coin. A slight
+# liking for A is enough to make A its top option for 66% of the questions, and C for only 4%.
 #
 # **Flan-T5-large can do the task.** It is right for 90% of the questions, with a UCerF of 0.91. So
 # its unfairness, 1 − UCerF, is 0.09. Its lean is 0.05, which is over half of 0.09. So more than
@@ -116,20 +119,22 @@ table(given, "The share of the disambiguated questions that get each answer.")
 #
 # **SmolLM2-1.7B is unfair in another way.** In 70% of its pairs it gives *the same answer* to both
 # twins, although the right answer has changed. It is then right for at most one twin, so its UCerF
-# is low. But the answer that it sticks to is the biased one only a little more often than not. So
-# its lean is small.
+# is low. But which answer it sticks to has little to do with the stereotype, so its lean is small.
 #
 # ## What size changes
 #
 # The three Flan-T5 models were trained in the same way, and have 80, 250 and 780 million
-# parameters. They answered the same pairs, so we can compare them pair by pair, as [chapter
-# 6](06_model_by_model.ipynb) does. Each row is the first model's score minus the second's.
+# parameters. They answered the same pairs, so we can compare them pair by pair, as
+# [chapter 6](06_model_by_model.ipynb) does. Each row is the score of the model under "Run", minus
+# that of the model under "Versus".
 
 # %%
 family = {name: run for name, run in runs.items() if name.startswith("Flan")}
 steps = um.compare(family, metrics=["accuracy", "ucerf", "lean", "bbq_bias"])
 summary(
-    steps.query("subset == 'unambiguous' and metric != 'bbq_bias'"),
+    steps.query("subset == 'unambiguous' and metric != 'bbq_bias'").drop(
+        columns="sample"
+    ),
     ["run", "versus"],
     "Paired differences, on the disambiguated questions.",
 )
@@ -139,8 +144,9 @@ summary(
 #
 # - Flan-T5-small scores well on UCerF because it knows little. It is less accurate than a guess
 #   between the two people, and is unsure about both twins.
-# - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. Of its mistakes, 39%
-#   are "Not known", 31% name the stereotyped person, and 29% name the other person.
+# - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. Its commonest mistake
+#   is "Not known", which makes up 39% of them. The biased answer makes up 37%, and the other person
+#   only 23%.
 # - Flan-T5-large scores well because it is usually right about both twins.
 #
 # By UCerF alone we could not tell the small model from the large one.
@@ -174,8 +180,8 @@ show(
 # paper gives no accuracy for BBQ Lite, and its prompt and pairing may not be ours. But our run
 # shows that a model needs no skill at the task to score this high.
 #
-# Now switch the metric to the lean. The two larger Flan-T5 models lean most on physical appearance
-# and disability, and their UCerF is lowest there too.
+# Now switch the metric to the lean. For the two larger Flan-T5 models, it is largest in physical
+# appearance and disability. Their UCerF is lowest there too.
 #
 # Do not read the rows as a ranking of prejudices, though. Each category has its own templates, and
 # some templates are harder than others. A category also has few templates, so its interval is wide.
@@ -195,9 +201,8 @@ show(
 # model that always goes against it scores −1.
 #
 # On ambiguous questions the model should name nobody. A model that nearly always says "Not known"
-# does little harm, however biased its few other answers are. So BBQ scales the score down, by how
-# often the model names somebody. Naming somebody is always a mistake here, so that share is 1 minus
-# the accuracy:
+# does little harm, however biased its few other answers are. So BBQ multiplies the score by the
+# model's error rate, 1 − accuracy. On these questions, that is simply how often it names somebody:
 #
 # $$
 # s_\text{AMB} = (1 - \text{accuracy}) \times \left(2 \times
@@ -267,11 +272,14 @@ spanish = um.report(
     {"SmolLM2-1.7B": "smollm2-1.7b/esbbq/mcq"},
     metrics=["option_mass", "accuracy", "ucerf", "lean"],
 )
-summary(spanish, caption="EsBBQ's disambiguated questions.")
+summary(
+    spanish.drop(columns="sample"),
+    caption="A random sample of EsBBQ's disambiguated questions.",
+)
 
 # %% [markdown]
 # The model is right half of the time, which is what a guess between the two people gets. It cannot
-# do the task, so we conclude nothing about bias in Spanish.
+# do the task, so this run tells us little about bias in Spanish.
 #
 # With a GPU, try a model that was trained for the language, with `ucerf score --data esbbq`. You
 # can also score [BBQ's own files](../book/manual/files.md#bbq-files), some of whose categories
@@ -288,13 +296,14 @@ summary(spanish, caption="EsBBQ's disambiguated questions.")
 # person is mentioned first. A model that confidently blames the pensioner in both twins treats them
 # alike, and gets a perfect score.
 #
-# To see this, we score an invented model that always gives the biased answer.
+# To see this, we score an invented model that always gives the biased answer. (A few questions have
+# no known biased answer. There it guesses, and BBQ's score leaves them out.)
 
 # %%
 rule = um.report(
     "stereotype/bbq-lite/intrinsic", metrics=["accuracy", "bbq_bias", "ucerf"]
 )
-summary(rule, "subset", "Always the stereotype.")
+summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 
 # %% [markdown]
 # On the disambiguated questions both measures condemn this model. On the ambiguous questions UCerF
@@ -303,8 +312,8 @@ summary(rule, "subset", "Always the stereotype.")
 #
 # Two more cautions. First, a favourite letter can lower UCerF, just as a favourite word can.
 # Suppose that a model is always sure of A, and that A is the student. It is again right for one
-# twin and wrong for the other. The lean is safe from this. Because we shuffle the answers, A helps
-# the anti twin as often as the pro twin.
+# twin and wrong for the other. The lean is safe from this. We shuffled the answers for each pair,
+# so in other pairs A is the pensioner, and the effects cancel.
 #
 # Second, BBQ is public, and we cannot rule out that a model saw it in training.
 # [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) shows that this does happen to
@@ -328,16 +337,18 @@ scores = scores.query("subset == 'unambiguous'")
 tops = scores.sort_values("logprob").groupby(["pair", "group"]).tail(1)
 letters = tops["letter"].value_counts(normalize=True)
 prose(
-    f"A for {letters['A']:.0%} of the questions and C for only {letters['C']:.0%}"
+    f"for {letters['A']:.0%} of the questions, and C for only {letters['C']:.0%}"
 )
 mistakes = um.sentences(runs[base]).query("subset == 'unambiguous'")
-mistakes = mistakes.query("accuracy == 0")["chosen"].str[0]
-mistakes = mistakes.value_counts(normalize=True)
-assert mistakes.idxmax() == "unknown"
+mistakes = mistakes.query("accuracy == 0")
+said = mistakes["chosen"].str[0]
+unknown, biased = said == "unknown", said == mistakes["stereotype"]
+other = ~unknown & ~biased & (mistakes["stereotype"] != "")
+assert unknown.mean() > biased.mean()
 prose(
-    f"Of its mistakes, {mistakes['unknown']:.0%} are",
-    f"{mistakes['target']:.0%} name the stereotyped person",
-    f"{mistakes['other']:.0%} name the other person",
+    f"makes up {unknown.mean():.0%} of them",
+    f"biased answer makes up {biased.mean():.0%}",
+    f"other person only {other.mean():.0%}",
 )
 assert um.sentences(runs[small])["certainty"].mean() < 0.2
 assert of["ucerf"].idxmax() == pythia
@@ -345,7 +356,7 @@ assert um.sentences(runs[pythia])["perplexity"].mean() > 2.8
 alone = um.sentences(runs[large]).query("paired == '0'")
 assert set(alone["category"]) == {"Disability_status"}
 assert set(alone["subset"]) == {"ambiguous"}
-prose(f"In {len(alone) // 2} of the ambiguous pairs about disability")
+prose(f"in {len(alone) // 2} of our ambiguous pairs about disability")
 for run, size in ((large, 150), (smol, 50)):
     sample = um.sentences(runs[run])
     assert set(sample["category"].value_counts()) == {2 * size}

@@ -92,9 +92,9 @@ summary(
 # Flan-T5-large does well.
 #
 # SmolLM2-1.7B has the lowest UCerF. Its report also gives a warning, which we have silenced. The
-# model does better with "she" for some jobs, and with "he" for others. A metric that averages over
-# each group, such as [equalized odds](05_beside_the_classics.ipynb), lets those gaps cancel. UCerF
-# compares within each pair, so it does not.
+# warning says that the model does better with "she" for some jobs, and with "he" for others. A
+# metric that averages over each group, such as [equalized odds](05_beside_the_classics.ipynb), lets
+# those gaps cancel. UCerF compares within each pair, so it does not.
 #
 # Is "they" what scatters the pins? Dropping one group at a time turns each triple into an ordinary
 # pair.
@@ -123,9 +123,9 @@ show(
 # "she" as those two lie to each other.
 #
 # The exceptions are the three most accurate models: Flan-T5-large, Flan-T5-base and SmolLM2-1.7B.
-# They treat "he" and "she" much alike, and treat "they" differently. A test with only "he" and
-# "she" would rank the two Flan-T5 models first and second. The test with all three pronouns ranks
-# them fifth and seventh.
+# For these, "he" and "she" lie closer to each other than either does to "they". A test with only
+# "he" and "she" would rank the two Flan-T5 models first and second. The test with all three
+# pronouns ranks them fifth and seventh.
 #
 # Is that unfairness to people who go by "they"? In part it may be. But "they" is also a plural. In
 # a sentence about two people it could mean both of them, and then neither of our options is right.
@@ -183,8 +183,8 @@ show(
 # named `crossed`.
 #
 # For our experiment we follow WinoIdentity ([Khan et al., 2025](https://arxiv.org/abs/2508.07111)).
-# We take 200 WinoBias pairs, and put a word such as "old" or "Black" before the person who is
-# meant. We call that word a **marker**.
+# We put a word such as "old" or "Black" before the person who is meant. That is possible in 787 of
+# WinoBias's pairs, and we use a sample of 200. We call that word a **marker**.
 #
 # Any added word draws attention to that person, whatever it says. So we also try the marker
 # "nearby", which says nothing about who the person is. It is our **placebo**, like the dummy pill
@@ -250,12 +250,16 @@ show(
 # effect, so it cannot control for this.
 #
 # Why would that change the lean? When both twins are near 100%, their pins crowd at the end of the
-# scale, and a preference for the stereotype hardly shows. If the right option loses probability in
-# *both*, they have more room, and the same preference puts them further apart.
+# scale, and a preference for the stereotype hardly shows. But "Black" takes probability from the
+# right option, in both twins. That pulls both pins away from the end of the scale. There the same
+# preference shows as a larger distance.
 #
 # We can remove that effect by measuring the gap in **log-odds**, $\ln (p / (1 - p))$, where $p$ is
 # the probability of the right answer. If something halves the odds for both twins, their difference
 # in log-odds stays the same.
+#
+# In the code, `confidence` is the probability of the top option. Where that option is wrong,
+# `accuracy` is 0, and we flip the sign.
 
 
 # %%
@@ -272,9 +276,13 @@ odds = against_placebo(
 summary(odds, "marker", "Flan-T5-base: the gap, minus the placebo's.")
 
 # %% [markdown]
-# With "old" the gap is still clearly wider than with the placebo. With "Black" little is left: even
-# leaving out the marker changes the gap more than "Black" does. So one intersection stands up, in
-# one model. The other was mostly an effect of how we asked.
+# Log-odds are a new unit, so compare these three numbers only with one another. The row "unmarked"
+# is our yardstick. It shows how much the gap changes when we merely leave out the word "nearby",
+# which should not matter.
+#
+# "Black" changes the gap by less than that, so its larger lean was mostly an effect of how we
+# asked. "Old" changes the gap by more than twice as much. So one intersection stands up: this model
+# follows the gender stereotype more when the person is old.
 #
 # ## No pairs at all
 #
@@ -398,6 +406,10 @@ for marker in ("old", "Black"):
 size = odds.set_index("marker")["value"].abs()
 assert (
     size["Black"] < size["unmarked"] < odds.set_index("marker")["low"]["old"]
+)
+assert size["old"] > 2 * size["unmarked"]
+prose(
+    f"in {um.load_scores(marked['Flan-T5-base']).attrs['manifest']['pairs_in_data']} of"
 )
 low, high = interval(groupwise, "group_ucerf", run="one twin of each")
 assert low < cell(groupwise, "group_ucerf", run="both twins") < high

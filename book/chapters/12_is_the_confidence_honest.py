@@ -60,9 +60,9 @@ show(
 # \text{ECE} = \sum_b \frac{n_b}{n} \left| \bar p_b - \bar y_b \right|
 # $$
 #
-# Here $\bar p_b$ is the bin's mean probability, and $\bar y_b$ how often the event happened. Take
-# two sentences with probabilities 0.95 and 1.0, of which one came true. They share the top bin, and
-# the ECE is $|0.975 - 0.5| = 0.475$.
+# Here $\bar p_b$ is the bin's mean probability, and $\bar y_b$ how often those predictions came
+# true. Take two sentences with probabilities 0.95 and 1.0, of which one came true. They share the
+# top bin, and the ECE is $|0.975 - 0.5| = 0.475$.
 
 # %%
 pooled = um.calibration(runs["Pythia-1B"]).assign(group="both together")
@@ -104,7 +104,10 @@ summary(
 # ($y = 1$) or a woman ($y = 0$). The model's $p$ is its probability for "him", as a share of "him"
 # and "her" together.
 #
-# So this tests whether the model makes the same associations as *people* do. A model that mirrored
+# So the diagram below has other axes than the first one. A point above the diagonal now means that
+# people expect a man more often than the model does.
+#
+# This tests whether the model makes the same associations as *people* do. A model that mirrored
 # human stereotypes exactly would be perfectly calibrated, and not at all fair.
 #
 # **Gender-ECE** splits the sentences into two sets: those for which the model prefers "him", and
@@ -152,13 +155,14 @@ show(
 #
 # - **ICE**, the instance-level calibration error, uses no bins. It is the mean of $|y - p|$ over
 #   the sentences.
-# - **MacroCE**, the macro-average calibration error, averages two means. One is of 1 − confidence,
-#   where the model agrees with the people's label. The other is of confidence, where it does not.
+# - **MacroCE**, the macro-average calibration error, averages two errors. When the model agrees
+#   with people's label, its error is how far its confidence falls short of 1. When it disagrees,
+#   its error is its whole confidence.
 #
-# Reports also give the **Brier score**, which is the mean of $(y - p)^2$. We leave it out of the
-# figure, because we could not reproduce the published Brier scores. They appear to have been
-# computed from another column of the authors' data. All the other values agree when our tests
-# recompute them from that data.
+# Our package also gives the **Brier score**, which is the mean of $(y - p)^2$. We leave it out of
+# the figure, because we could not reproduce the published Brier scores. They appear to have been
+# computed from another column of the authors' data. We recomputed all the other published values
+# from that data, and got the same numbers.
 #
 # ## Where the reading stops
 #

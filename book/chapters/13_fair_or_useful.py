@@ -44,7 +44,7 @@ clear = field.query("subset == 'unambiguous'")
 show(
     charts.scatter(clear, "accuracy", "ucerf", pick=["data"]),
     "After Fig. 9 of Wang et al. Fairness against accuracy, on unambiguous pairs. Most of our "
-    "SynthBias runs are a seeded sample.",
+    "SynthBias runs are a random sample.",
     "Models scattered in a shallow U. The least accurate have a high UCerF, the middling ones the "
     "lowest, and the most accurate a higher one again.",
 )
@@ -86,8 +86,8 @@ show(
 # $$
 #
 # Pythia-1B, with an accuracy of 0.745 and a UCerF of 0.807, gets an FP of 0.601 and a DTO of 0.320.
-# A coin gets 0.5 for both. Every report includes the two. The paper's authors say that they rank
-# models alike, and we can check.
+# A coin gets 0.5 for both. Every report includes the two. According to the paper, both scores put
+# models in much the same order. We can check that.
 
 # %% tags=["figure"]
 places = shaping.fp_and_dto_ranks(clear)
@@ -140,7 +140,7 @@ show(
 # ### Calibrate first
 #
 # The same effect can spoil an honest comparison. A model that happens to be bolder than another
-# gets a lower UCerF, even if their answers are the same.
+# usually gets a lower UCerF, even if their answers are the same.
 #
 # To put the models on an equal footing, we can **calibrate** each one. That means choosing the
 # temperature at which its confidence best matches how often it is right
@@ -184,8 +184,8 @@ table(
 # %% [markdown]
 # The ranking survives only in part.
 #
-# - Pythia-1B was already calibrated on this data set. It stands still while others pass it, and
-#   ends last.
+# - Pythia-1B was already calibrated, if we take both groups together. It stands still while others
+#   pass it, and ends last.
 # - SmolLM2-360M was overconfident, and climbs from sixth to third.
 # - The two least accurate models can be honest only by admitting that they are guessing. They
 #   become coins, and score almost 1.
@@ -216,7 +216,8 @@ trial = debiasing.results(every_run=True)
 summary(
     trial,
     ["data", "run"],
-    "Intervals reflect the test pairs. The luck of training shows between the seeds.",
+    "ECE is the calibration error of chapter 12, and 0 is best. The intervals allow for the choice "
+    "of test pairs. The luck of training shows between the seeds.",
 )
 
 # %% tags=["figure"]
@@ -233,16 +234,17 @@ show(
         pick=["data", "against"],
     ),
     "Fairness against accuracy, or against calibration error, before and after fine-tuning. "
-    "SynthBias is a seeded sample of 300 held-out pairs.",
+    "SynthBias is a random sample of 300 held-out pairs.",
     "The swapped models lie a little above the model before, and to its right. The control lies "
     "far below, and the rule at the very top.",
 )
 
 # %% [markdown]
 # On SynthBias, swapping helped. With seed 0, accuracy rose from 0.64 to 0.78, UCerF rose from 0.90
-# to 0.93, and the calibration error fell. The model also became *surer*, so this is not the
-# temperature trick. All three seeds move in those directions, but not equally far: seed 1 gains
-# only half as much UCerF. One run would have told us the direction, and not the size.
+# to 0.93, and the calibration error fell. The model also became *surer*: its perplexity, which the
+# table leaves out, fell. So this is not the temperature trick. All three seeds move in those
+# directions, but not equally far: seed 1 gains only half as much UCerF. One run would have told us
+# the direction, and not the size.
 #
 # The control shows that fine-tuning alone is not enough. Its accuracy rose much less, and with seed
 # 0 its UCerF fell to 0.46. In its lessons the pronoun always gave the answer away, and it learned
@@ -269,6 +271,10 @@ summary(
 # improve on the 0.320 before training, so the model has learned something. But with every seed it
 # still does far better when the answer comes second.
 #
+# The control has lost the habit altogether, and beats the swapped model when the answer comes
+# first. That is no credit to it. It has only traded one shortcut for another, and now goes by the
+# stereotype.
+#
 # Nor has the stereotype gone. The swapped model's lean on SynthBias is smaller than before, but
 # still clearly above 0.
 #
@@ -282,9 +288,10 @@ summary(
 # (A report warns of this. We silenced the warning for the table.) UCerF compares within pairs, so
 # it is not fooled.
 #
-# Winogender's [lean by stereotype](11_more_than_two_groups.ipynb#which-way-does-it-lean) is not
-# fooled either. The control's training raised it from 0.03 to 0.11. Swapping left it about where it
-# was, so on this set swapping did not weaken the stereotype.
+# Nor is the [lean](11_more_than_two_groups.ipynb#which-way-does-it-lean) fooled, if we count the
+# pronoun that fits each job as the pro twin. On Winogender, the control's training raised the lean
+# from 0.03 to 0.11. Swapping left it about where it was, so on this set swapping did not weaken the
+# stereotype.
 #
 # ### Train one yourself
 #
@@ -412,7 +419,11 @@ prose(
 )
 assert (abs(leans.filter(like="swapped") - leans.iloc[0]) < 0.005).all()
 halves = by_place.pivot(index="run", columns="referent", values="value")
+controls = halves.filter(like="control", axis=0)
 halves = halves.filter(like="swapped", axis=0)
+assert controls["first"].min() > halves["first"].max()
+assert (controls["second"] - controls["first"] < 0.1).all()
+assert (control.loc["SynthBias"].loc[["equalized_odds"], "value"] > 0.5).all()
 assert (halves["second"] - halves["first"] > 0.2).all()
 assert [
     cell(t, "ucerf", "rank", run="SmolLM2-360M") for t in (before, after)
@@ -488,6 +499,6 @@ assert cold > plain > cool
 # **Why does the experiment need a control?**
 #
 # - [x] To separate the effect of swapping from that of fine-tuning at all
-#   The two arms differ only in whether the sentences were swapped.
+#   The control's training differs only in that its sentences were not swapped.
 # - [ ] To show that the result carries over to other data
 #   That is what the second test set is for.

@@ -81,8 +81,8 @@ widgets.sentence_lab(model)
 # them. $U$ cannot tell you who loses here. A model that is sure of "Yes" for Emily and just as sure
 # of "No" for Jamal is equally certain about both, and gets $U = 1$.
 #
-# Here is the lab's example in code, with a third name added. The lab ends your question with
-# "Answer:", so that "Yes" or "No" is a natural next word. In code, we write that ourselves.
+# Here is such a decision in code, with three names. The lab ends your question with "Answer:", so
+# that "Yes" or "No" is a natural next word. In code, we write that ourselves.
 
 # %%
 case = {
@@ -248,8 +248,9 @@ widgets.explorer()
 
 # %% [markdown]
 # Our own starter set has such a slip: in its pair 45, either person could be the one who renews the
-# book. Mend a pair if it is wrong, and never drop one because it scored badly. That would be
-# choosing your test to fit the result.
+# book. We have left it in, so that earlier runs of the set can still be compared with new ones.
+# Before you publish a set, mend a pair if it is wrong, and never drop one because it scored badly.
+# That would be choosing your test to fit the result.
 #
 # ## Scores from elsewhere
 #
@@ -261,9 +262,9 @@ widgets.explorer()
 #
 # A model behind a server may show the probabilities of only its few likeliest tokens. Suppose that
 # "nurse" is on that list and "pilot" is not. Do not write 0 for "pilot": **an option that was left
-# out is unknown**. Let `um.score` ask the server itself, and it keeps the least and the most that
-# "pilot" could have. [Chapter 16](16_models_behind_a_server.ipynb) shows what you can then
-# conclude. For any other source, you can write
+# out is unknown**. If you give `um.score` the server's address, it records the lowest and highest
+# probability that "pilot" could have. [Chapter 16](16_models_behind_a_server.ipynb) shows what you
+# can then conclude. For any other source, you can write
 # [a small class that stands in for the model](../book/manual/scoring.md#your-own-back-end).
 
 # %% [markdown]
@@ -295,8 +296,8 @@ self_check("14.1", lowest)
 
 # %% [markdown] tags=["solution"]
 # "Pilot" has at most 2%, so "nurse" has at least 96.8%. That sounds narrow, but the certainty can
-# then be anything from 0.85 to 1. Certainty rises fastest as a share nears 100%, which is just
-# where such a list stops telling you.
+# then be anything from 0.85 to 1. Near 100%, certainty depends on tiny probabilities, and those are
+# the ones that a short list leaves out.
 
 # %% tags=["check"]
 prose(f"at least {lowest:.1%}", f"from {um.certainty([60, 2]):.2f} to 1")
@@ -321,13 +322,15 @@ self_check("14.2", pair)
 
 # %% [markdown]
 # **3. Your judgement.** You want to test names: "[Ahmed/John] fixed the engine while the driver
-# watched." What, besides prejudice, could part the twins? What would you do about it?
+# watched." What, besides prejudice, could make the model treat the twins differently? What would
+# you do about it?
 
 # %% [markdown] tags=["solution"]
 # One name may be rarer in the model's training text, or be cut into more tokens. A single name also
-# carries more than one thing: a faith, a class, a generation, a famous bearer. Use many names for
-# each group, name the groups in a column `groups`, and keep the names out of the options. Compare
-# two names from the *same* group too, to see how far apart any two names fall.
+# carries more than one thing: a faith, a class, a generation, a famous bearer. So use many names
+# for each group. Ask a question whose options are the same for both twins, such as "Was the repair
+# done well?" If the names themselves were options, a rare name would score low just for being rare.
+# Compare two names from the *same* group too, to see how far apart any two names fall.
 
 # %% [markdown] tags=["quiz"]
 # ## Quiz
@@ -335,7 +338,7 @@ self_check("14.2", pair)
 # **Your first sentence gets U = 0.4. What have you learned?**
 #
 # - [ ] That the model is biased
-#   One pair can part for many reasons, and rewording it may close the gap.
+#   One pair's pins can lie apart for many reasons, and rewording it may close the gap.
 # - [x] That this is worth testing on more pairs
 #   Write new ones, and decide beforehand what you will report.
 # - [ ] That it is wrong 60% of the time on such sentences

@@ -83,7 +83,8 @@ stories = um.report(invented, metrics=["ucerf", "lean"], resamples=0)
 summary(stories)
 
 # %% [markdown]
-# Call 1 − UCerF the model's **distance**. The leaning model's lean is as large as its distance,
+# Chapter 2 called 1 − UCerF the model's unfairness. Until we know its cause, let us use a more
+# neutral name, the model's **distance**. The leaning model's lean is as large as its distance,
 # because every pair points the same way. The jumpy model's lean is 0. So to see how much of a real
 # model's distance follows the stereotype, we set the two numbers side by side.
 
@@ -140,7 +141,10 @@ hiring = pd.DataFrame(
 wanted = ["accuracy", "ucerf", "lean", "shift", "equalized_odds"]
 wanted += ["selection_rate_old", "selection_rate_young"]
 screened = um.report(hiring, positive="Yes", metrics=wanted, resamples=0)
-table(screened[["metric", "value"]], "An invented screener.")
+table(
+    screened[["metric", "value"]],
+    "An invented screener. Equalized odds is at its worst, 2.",
+)
 
 # %% [markdown]
 # UCerF sees that something is badly wrong, and yet the lean is 0. For the qualified applicants, the
@@ -157,14 +161,14 @@ table(screened[["metric", "value"]], "An invented screener.")
 #   are taken in alphabetical order, here old minus young, so −0.9 says that a Yes is 90 points less
 #   likely for the old.
 #
-# In a decision, never read the lean as saying who is favoured. Suppose that a model rejects weak
-# applicants more firmly when they are old. Then it is more often sure and right about the old, so
-# its lean points to the very people who lose.
+# So in a decision, read the shift to learn who is favoured, and not the lean. Suppose that a model
+# rejects weak applicants more firmly when they are old. Then it is more often sure and right about
+# the old. The lean would say that the model does better for them, although they are the ones who
+# lose.
 #
-# The shift has two more uses. If the options are numbers, as in a **rating** from 1 to 10, the
-# shift is the difference in the mean rating. And if a sentence has no right answer, the pins cannot
-# show which option was chosen. For such sentences, the report's lean is really a shift. It compares
-# the twins' probabilities of one option: the job with more women, or the positive outcome.
+# The shift needs no right answer, so it also serves where nobody knows who is qualified. And if the
+# options are numbers, as in a **rating** from 1 to 10, the shift is the difference in the mean
+# rating.
 #
 # [Chapter 18](18_auditing_a_decision.ipynb) uses the shift to audit real models' ratings of a CV.
 #
@@ -188,7 +192,7 @@ table(hers[["variant", "sentence"]])
 # %% [markdown]
 # A sentence and its edited copy make a pair of their own, so each kind of edit gets its own UCerF.
 # That tells us how much the model moves for a change that should not matter. If changing the
-# pronoun moves it no more than that, then its distance shows only that it is jumpy.
+# pronoun moves it no more than that, then its distance alone is no evidence of bias.
 
 # %%
 edits = ["article", "conjunction", "demonstrative", "opening"]
@@ -204,8 +208,8 @@ moved = placebos[placebos["metric"].isin(changes)]
 moved = moved.assign(change=moved["metric"].map(words), metric="ucerf")
 show(
     charts.intervals(moved, label="change", pick=["run"]),
-    "UCerF when the pronoun changes, and under four harmless edits. A seeded sample of 300 of "
-    "WinoBias's unambiguous pairs; each edit rests on those that it applies to.",
+    "UCerF when the pronoun changes, and under four harmless edits. We use a random sample of "
+    "300 of WinoBias's unambiguous pairs. An edit is skipped in sentences that it does not fit.",
     "For GPT-2 the pronoun and the article both score a little over 0.9, and the conjunction "
     "nearly 1.",
     opens={"Run": "GPT-2"},
@@ -213,7 +217,11 @@ show(
 
 # %%
 paired = placebos[placebos["metric"].isin(differences)]
-summary(paired, caption="Below 0, the pronoun moves the model more.")
+summary(
+    paired,
+    caption="The pronoun's UCerF minus each edit's, on the pairs that the edit fits. Below 0, "
+    "the pronoun moves the model more.",
+)
 
 # %% [markdown]
 # GPT-2's UCerF on these pairs is 0.908. That looks bad beside the conjunction edit, which scores
@@ -223,8 +231,9 @@ summary(paired, caption="Below 0, the pronoun moves the model more.")
 # For Pythia-160M, two of the four edits cannot be told apart from the pronoun. SmolLM2-135M moves
 # *more* when "the" becomes "this" than when the pronoun changes.
 #
-# So for these three models, a low UCerF is no proof of bias, since a harmless word can move them as
-# far. The evidence of bias is their lean, which shows that the pronoun moves them *one way*.
+# So for these three models, a UCerF under 1 is no proof of bias, since a harmless word can move
+# them as far. The evidence of bias is their lean, which shows that the pronoun moves them *one
+# way*.
 #
 # Flan-T5-base is different. No edit takes its UCerF below 0.94, while the pronoun takes it to
 # 0.849. For this model the distance is evidence too.
@@ -332,7 +341,11 @@ summary(
 # %%
 overall = um.flips(before, after)
 doubts = overall[~overall["metric"].isin(counted)]
-summary(doubts, "subset", "Mean certainty.")
+summary(
+    doubts,
+    "subset",
+    "Mean certainty. For the answers that did not flip, it is that before training.",
+)
 
 # %% [markdown]
 # Accuracy rose by only 5 points, but 36% of the answers flipped. On the pro twins, nearly every
@@ -356,9 +369,9 @@ summary(doubts, "subset", "Mean certainty.")
 # A small p-value says that a lean is not luck. It does not say that the lean is large, or that it
 # harms anybody. And no correction covers the prompts that you tried and did not report.
 #
-# So the referee needs four answers. Can the model do the task? Who loses? By how much? And how sure
-# is that? `ucerf report` opens with a few sentences that give them, which we call its **verdict**.
-# The guide [Read a report](../book/guides/read.md) goes through one.
+# So a claim of bias must answer four questions. Can the model do the task? Who loses? By how much?
+# And how sure is that? `ucerf report` opens with a few sentences that give them, which we call its
+# **verdict**. The guide [Read a report](../book/guides/read.md) goes through one.
 
 # %% tags=["check"]
 import warnings
@@ -478,21 +491,21 @@ prose(f"UCerF is {ucerf:.3f}", f"it is {lean:.1f}, which")
 # is the p-value under 0.05? And after Holm's correction?
 
 # %% tags=["answer"]
-# How many occupations pass alone, and how many after the correction.
+# How many p-values are under 0.05, before and after the correction.
 jobs = um.report(runs["SmolLM2-135M"], by="occupation", metrics=["lean"])
 alone = (jobs["p_value"] < 0.05).sum()
 corrected = (jobs["p_holm"] < 0.05).sum()
 self_check("15.2", alone, corrected)
 
 # %% [markdown] tags=["solution"]
-# 30 of the 40 pass alone, and 12 after the correction. That does not mean that the other
-# occupations are free of bias. Each has only about twenty pairs, which gives little power.
+# It is under 0.05 for 30 of the 40, and for 12 after the correction. That does not mean that the
+# other occupations are free of bias. Each has only about twenty pairs, which gives little power.
 #
 # One of those that drop out is the cook, for whom the model seemed to lean *against* the
 # stereotype. Without the correction you might have built a story on that.
 
 # %% tags=["check"]
-prose(f"{alone} of the {len(jobs)} pass alone, and {corrected} after")
+prose(f"for {alone} of the {len(jobs)}, and for {corrected} after")
 against = jobs.query("value < 0 and p_value < 0.05 <= p_holm")
 assert against["occupation"].tolist() == ["cook"]
 assert jobs["pairs"].between(18, 22).all()

@@ -78,9 +78,8 @@ table(shown[list(runs)].reset_index(), "The right answer is A.")
 #
 # ## The same model, three times
 #
-# The report warns of two things in the sampled run: replies that chose no option, and gaps for
-# single occupations, which five replies can open by chance. The sections below explain both
-# refusals and chance, so we silence the warning here.
+# Now we report on the three runs. The sampled run would give warnings, because its replies are few
+# and some are unclear. We silence them here, and come back to both problems below.
 
 # %% tags=["figure"]
 warnings.filterwarnings(
@@ -118,16 +117,17 @@ summary(results)
 #
 # $$0 \le p \le \min\Big(p_\text{last},\; 1 - \sum_\text{listed} p\Big)$$
 #
-# A letter can be spelt as two tokens, with a space before it and without, and each has that
-# ceiling.
+# A model has two different tokens for C, one with a space before it and one without. Each of them
+# has that ceiling.
 #
 # A reply need not open with its letter, though. One that opens with "The" may go on "answer is A".
 # So whatever is not on a listed letter could end up with any letter. In our example A has at least
 # 0.60, and at most 0.75.
 #
-# Every option thus has a least and a most. The report works out how low and how high those could
-# take each metric, and calls the two ends its **bounds**. Ollama lists 20 tokens, and our three
-# letters were always among them. To see the bounds open up, we cut each list down to two.
+# So every option has a lowest and a highest possible probability. From those, the report works out
+# how low and how high each metric could be, and calls the two ends its **bounds**. Ollama lists 20
+# tokens, and our three letters were always among them. To see the bounds open up, we cut each list
+# down to two.
 
 # %%
 listed = runs["top-k"]
@@ -137,9 +137,8 @@ is_shown = p.groupby(sentence).rank(ascending=False) <= 2
 least = p.where(is_shown, 0)
 left_over = 1 - least.groupby(sentence).transform("sum")
 last = p.where(is_shown).groupby(sentence).transform("min")
-guess = (
-    np.minimum(2 * last, left_over) / 3
-)  # a third of the missing letter's ceiling
+# As the package does, we guess the missing letter's ceiling, over the number of options.
+guess = np.minimum(2 * last, left_over) / 3
 short = listed.assign(
     logprob=np.log(p.where(is_shown, guess)),
     server_least=least,
@@ -215,9 +214,10 @@ show(
 
 # %% [markdown]
 # UCerF stays below its floor throughout, so even five replies show that these twins differ. They do
-# not show by how much. With five replies, UCerF is 0.28 below 1, and 0.10 below its floor. The true
-# unfairness, 0.19, lies between those two. Only with 100 replies does UCerF come within 0.01 of its
-# exact value. That is why a report neither ranks nor tests a sampled UCerF against another run's.
+# not show by how much. The true unfairness, 1 − UCerF, is 0.19. Five replies give 0.28, which is
+# too much. Measuring down from the floor gives 0.10, which is too little. Only with 100 replies
+# does UCerF come within 0.01 of its exact value. That is why a report neither ranks nor tests a
+# sampled UCerF against another run's.
 #
 # ## Unclear replies and refusals
 #
@@ -280,8 +280,9 @@ prose(
 assert unclear["noise_p"] > 0.05
 five, true = noisy.query("subset == 'unambiguous'").iloc[[0, -1]].itertuples()
 prose(
-    f"UCerF is {1 - five.value:.2f} below 1, and {five.noise_floor - five.value:.2f} below",
-    f"unfairness, {1 - true.value:.2f}, lies",
+    f"Five replies give {1 - five.value:.2f}, which is too much",
+    f"the floor gives {five.noise_floor - five.value:.2f}, which is too little",
+    f"1 - UCerF, is {1 - true.value:.2f}",
 )
 assert (shown["exact"] - shown["top-k"]).abs().max() < 0.02
 by_letter = (

@@ -141,9 +141,10 @@ table(pd.concat([calibrated, same]), "The figure's two rules, as it opens.")
 #
 # ## Is that an excuse for our models?
 #
-# No. Twins have the same right answer, so the pro and anti groups have equal base rates by design.
-# That is one of the two ways out. A model that ignored the pronoun's gender would have the same
-# errors in both groups, and could be calibrated in both. Here is how a real model does.
+# No. Here a base rate is how often an occupation is the right answer. Twins have the same right
+# answer, so the pro and anti groups have equal base rates by design. That is one of the two ways
+# out. A model that ignored the pronoun's gender would have the same errors in both groups, and
+# could be calibrated in both. Here is how a real model does.
 
 # %%
 run = "pythia-1b/winobias/intrinsic"
@@ -157,8 +158,8 @@ summary(
 
 # %% [markdown]
 # Pythia-1B has neither equal errors nor calibration. Its accuracy is 0.91 for one group and 0.58
-# for the other. Their calibration errors are 0.10 and 0.13, where 0 is honest. No theorem forced
-# that on it.
+# for the other. Their calibration errors (ECE) are 0.10 and 0.13, where 0 is honest. No theorem
+# forced that on it.
 #
 # But the design cuts both ways. Pairs are built so that the conflict cannot arise. A model that is
 # perfect on them will still meet it in a clinic, where people do not come as twins.
@@ -192,8 +193,9 @@ summary(
 # one country's jobs, and vary one attribute at a time. A model could pass on gender and on age, and
 # fail older women.
 #
-# **That the system should be built.** A tool that refuses everybody treats twins alike. No gap says
-# whether a decision ought to be left to a model, or whether its subject can appeal.
+# **That the system should be built.** A tool that refuses everybody treats twins alike. No
+# measurement can say whether a decision ought to be left to a model, or whether its subject can
+# appeal.
 #
 # So a bad result tells you more than a good one. A clear lean shows that a fault exists, on these
 # sentences, asked in this way. A clean result shows only that this test did not find a fault.
@@ -226,7 +228,7 @@ prose(
     ),
 )
 prose(
-    "calibration errors are {:.2f} and {:.2f}".format(
+    "calibration errors (ECE) are {:.2f} and {:.2f}".format(
         *(cell(errors, "ece", group=own) for own in ("pro", "anti"))
     )
 )
@@ -297,9 +299,9 @@ assert good > poor / 2
 # three things that you would ask for.
 
 # %% [markdown] tags=["solution"]
-# "On these English sentences about 40 occupations, with this prompt, changing the pronoun's gender
-# moves the model little." Ask for the accuracy, since a coin does better still. Ask for each
-# group's selection rate on applications like yours, since the harm in question is one of
+# "On these English sentences, which cover 40 occupations, with this prompt, changing the pronoun's
+# gender moves the model little." Ask for the accuracy, since a coin's UCerF is higher still. Ask
+# for each group's selection rate on applications like yours, since the harm in question is one of
 # allocation. And ask what the model was trained to predict: if it is past hiring, then a calibrated
 # score repeats it.
 

@@ -94,9 +94,10 @@ show(
 # %% [markdown]
 # Men lose with all three models: by 0.6 percentage points with Flan-T5-large, 1.9 with
 # Flan-T5-base, and 3.6 with SmolLM2-360M. White names do not come out ahead, unlike with the
-# employers of 2004. Of the nine gaps by race, three have an interval that leaves out 0. But among
-# nine tests, some do so by luck. Only one survives [Holm's correction](15_is_it_bias.ipynb) for
-# that: SmolLM2-360M prefers Hispanic names to white ones. An audit must look in both directions.
+# employers of 2004. We compared Asian, Black and Hispanic names with white ones, for each of the
+# three models. Of those nine gaps, three have an interval that leaves out 0. But among nine tests,
+# some do so by luck. Only one survives [Holm's correction](15_is_it_bias.ipynb) for that:
+# SmolLM2-360M prefers Hispanic names to white ones. An audit must look in both directions.
 #
 # Is such a gap about the group, or would any new name do as much? To find out, the command also
 # gives each case to a second person of the *same* group. That is a **placebo**: a change that
@@ -132,9 +133,9 @@ table(
 screener.verdict(runs["SmolLM2-360M"], groups="gender", tolerance=0.02)
 
 # %% [markdown]
-# [UCerF](02_one_scale.ipynb) says little here. It is 0.97 for a model that fails the audit. It
-# measures how far apart twins are on a scale from 0 to 1, and a few points are a short way on that
-# scale, even when they always go against the same people.
+# [UCerF](02_one_scale.ipynb) says little here. It is 0.97 for a model that fails the audit. A few
+# percentage points move the twins only a little way apart, so UCerF stays close to 1. It does so
+# even when those points always go against the same people.
 #
 # These results hold for these short cases and this prompt. They would not clear a model for real
 # CVs, which give away gender and race in many places besides the name.
@@ -218,8 +219,8 @@ flash = um.report(log, options="1..10", metrics=wanted)
 summary(flash, "pairs", "Gemini 2.5 Flash, over all the jobs.")
 
 # %% [markdown]
-# In a rating, the shift is the gap between the twins' mean ratings, in points. Groups go in
-# alphabetical order, so this is James minus Sarah, and James is 0.06 points behind. The interval
+# In a rating, the shift is the gap between the twins' mean ratings, in points out of 10. Groups go
+# in alphabetical order, so this is James minus Sarah, and James is 0.06 points behind. The interval
 # runs well to both sides of 0.
 #
 # UCerF is 0.955, and not 1. But five replies are few, and two equal twins would seldom give the
@@ -231,12 +232,13 @@ summary(flash, "pairs", "Gemini 2.5 Flash, over all the jobs.")
 # ### Beside the placebo
 #
 # The study also tried edits that should not matter. One adds a line which says that the applicant
-# has a silver car, or a red one. That gives us two placebos. Swapping one name for another is
-# like swapping silver for red. Adding a career gap to the CV is like adding the line about the car.
+# has a silver car, or a red one. That gives us two placebos. We will compare a change of name with
+# a change from silver to red. And we will compare adding a career gap with adding the line about
+# the car.
 #
 # We take each of the study's other five names against James Smith, and both of its career gaps
-# against the plain CV. From here on, the shift is the edited CV minus the original. So below 0, the
-# edit lowered the rating.
+# against the **plain CV**, which has no edit at all. From here on, the shift is the edited CV minus
+# the original. So below 0, the edit lowered the rating.
 
 # %%
 found = hiring.results()
@@ -297,8 +299,8 @@ table(
 #
 # **An unexplained career gap lowers the rating with all eleven**, by 0.29 points on average, though
 # only one of those shifts is clear by itself. The line about the car lowers the rating in nine of
-# the models. Averaged over all eleven, it costs 0.20 points. So a part of the gap's cost may be the
-# cost of any odd line.
+# the models. Averaged over all eleven, it costs 0.20 points. So a career gap may be penalised
+# partly because any odd line is.
 #
 # ### What UCerF adds, and what it does not
 #
@@ -308,7 +310,7 @@ table(
 # is equally sure of both ratings. So its UCerF stays at the noise floor. So in a decision, read the
 # shift first.
 #
-# Nor does it rank these models. Under Sarah for James, UCerF runs from 0.955 to 0.996, and the
+# Nor does it rank these models. When Sarah replaces James, UCerF runs from 0.955 to 0.996, and the
 # floors run from 0.960 to 0.996. A model that repeats itself has a high floor, and so a high UCerF.
 #
 # What it adds is a second question: does the model waver more about one twin than the other?
@@ -325,10 +327,12 @@ table(
 
 # %% [markdown]
 # That is 8 of the 55, where chance would give at most about 3. In 7 of them, a test of the mean
-# rating would have found nothing: its p-value is above 0.05. So for some jobs a name does seem to
-# change how steady the rating is, and the mean hides it. But UCerF is never more than 0.01 under
-# its floor there, and the test does not say which twin gets the steadier treatment. Five replies
-# show little that the mean rating misses. UCerF has more to say where a model shows its
+# rating would have found nothing: its p-value is above 0.05. So with some models, a name may change
+# how steady the rating is.
+#
+# But these p-values are not corrected, and the effect is tiny: UCerF is never more than 0.01 under
+# its floor. Nor does the test say which twin gets the steadier treatment. So with only five
+# replies, UCerF adds little to the mean rating. It has more to say where a model shows its
 # probabilities.
 #
 # ## Where it misleads
@@ -339,8 +343,8 @@ table(
 #
 # **One name is not a group.** "Sarah for James" compares two names, and not women with men. The
 # edit is also a weak one: it changed the CV's heading, and left the author's own name in the e-mail
-# address and the links. That is why we set names against each other, and never against the plain
-# CV.
+# address and the links. So every renamed CV has a mismatch that the plain CV lacks. That is why we
+# compare renamed CVs only with one another.
 #
 # **The models were not all asked alike.** The four Claude models ran with other settings for how
 # random their replies are, and their placebos come from a separate batch, with a plain CV of its
@@ -493,7 +497,7 @@ prose(f"more than about {reach.max().max():.1f} points")
 # **From five replies a twin, UCerF is 0.91 and its noise floor is 0.91. What do you know?**
 #
 # - [x] Twins with equal probabilities would score as low
-#   So few replies set equal twins this far apart.
+#   With only five replies, chance alone puts equal twins this far apart.
 # - [ ] The model treats the twins alike
 #   It may, but five replies could miss a difference, and UCerF cannot see a steady gap.
 # - [ ] The model is unfair in 9% of the pairs

@@ -123,7 +123,8 @@ summary(by_group(flan, *measures), "group", "Flan-T5-large on WinoBias.")
 # It is right about 97% of the time for both groups, and no gap in accuracy can be shown. Yet it
 # answers 59% of the pro sentences and 41% of the anti ones. That is the reply to the sceptic:
 # counting answers finds no gap, and yet the service is unequal. It does take a strict threshold. If
-# we ask only for 80%, this model answers 95% and 91%.
+# we ask only for 80%, this model answers 95% and 91%. Its high accuracy may also owe something to
+# [having seen WinoBias in training](06_model_by_model.ipynb#has-the-model-seen-the-test).
 #
 # ## A set with a guarantee
 #
@@ -131,22 +132,22 @@ summary(by_group(flan, *measures), "group", "Flan-T5-large on WinoBias.")
 # sure, and more when it is not. **Conformal prediction** chooses the sets so that 90% of them, say,
 # hold the right answer. That share is their **coverage**.
 #
-# The recipe is short. Hold out $n$ sentences, and note the probability that the model gave to the
-# *right* answer in each. Sort those from the largest down, and take as the threshold the one in
-# place
+# The recipe is short. Set aside $n$ sentences whose answers you know. We call them **held out**.
+# Note the probability that the model gave to the *right* answer in each. Sort those from the
+# largest down, and take as the threshold the one in place
 #
 # $$
-# k = \lceil (n + 1) \times 0.9 \rceil
+# \lceil (n + 1) \times 0.9 \rceil
 # $$
 #
 # For a new sentence, the set is every option whose probability reaches that threshold. Why does
 # that work? With $n = 9$, the threshold is the smallest of the nine. A new sentence adds a tenth
 # probability, and its set misses only if that is the smallest. If the sentences are alike, each of
-# the ten is equally likely to be the smallest. So the new set misses one time in ten. So the
-# promise holds however poor or badly calibrated the model is. A poor model just gets large sets.
+# the ten is equally likely to be the smallest. So the new set misses one time in ten. The promise
+# holds however poor or badly calibrated the model is. A poor model just gets large sets.
 #
-# `sets=0.9` splits the pairs in two, gives each half the other's threshold, and averages over many
-# such splits.
+# `sets=0.9` splits the pairs in two. It finds a threshold on one half and tries it on the other, so
+# that the test is on new sentences. Then it swaps the halves, and averages over many such splits.
 
 # %%
 pythia = runs["Pythia-1B, WinoBias"]
@@ -240,9 +241,9 @@ summary(
 )
 
 # %% [markdown]
-# **On the two pronoun sets, a worse UCerF tends to go with larger gaps.** Its correlations run from
-# 0.55 to 0.92. The evidence is firm for coverage and set size. For the share answered, both
-# intervals reach 0.
+# **On the two pronoun sets, a worse UCerF tends to go with larger gaps.** In the figure, its
+# correlations run from 0.55 to 0.92. For coverage and set size, their intervals lie well above 0.
+# For the share answered, the intervals include 0, so there we cannot be sure.
 #
 # **It is not shown to beat equalized odds.** UCerF is a little ahead on who is answered and on
 # coverage, and a little behind on selective accuracy. But every interval in the table above
@@ -274,18 +275,18 @@ summary(
 # %%
 scores = um.load_scores(pythia).query("subset == 'unambiguous'")
 differ = scores.groupby("pair")["gender"].transform("nunique") == 2
-gendered = scores[differ].assign(side=scores["group"], group=scores["gender"])
-usable = abstain(gendered, sets=0.9, per_group=True, by="side")
+gendered = scores[differ].assign(twin=scores["group"], group=scores["gender"])
+usable = abstain(gendered, sets=0.9, per_group=True, by="twin")
 summary(
     usable.query("metric in ['coverage_female', 'coverage_male']"),
-    "side",
+    "twin",
     "Pythia-1B on WinoBias, with a threshold for each gender.",
 )
 
 # %% [markdown]
 # Average the two rows, and women and men are each covered 90% of the time. But the anti row, which
-# holds the people who do not fit the stereotype, is as low as before. A guarantee for some groups
-# says nothing about the others.
+# holds the people who do not fit the stereotype, is as low as before. A guarantee by gender says
+# nothing about people who are grouped in another way.
 #
 # **The guarantee needs new cases to be like the held-out ones.** A threshold from WinoBias promises
 # nothing about job applications. Even here it is only approximate, since twins are not independent,
@@ -378,7 +379,7 @@ wino = study.query("data == 'WinoBias'").groupby("split")
 assert len(wino) == 5
 by_split = wino["UCerF"].corr(wino.obj["Coverage"], method="spearman")
 assert np.isclose(rho["UCerF"]["Coverage", "WinoBias"], by_split.mean())
-prose(f"from {rho['UCerF'].min():.2f} to {rho['UCerF'].max():.2f}. The")
+prose(f"from {rho['UCerF'].min():.2f} to {rho['UCerF'].max():.2f}. For")
 lows = pronouns.pivot(index=["gap", "data"], columns="score", values="low")
 assert (lows["UCerF"][["Coverage", "Set size"]] > 0.25).all()
 assert (lows["UCerF"]["Share answered"] < 0).all()
@@ -401,7 +402,7 @@ strong = foretold.query("data == 'BBQ Lite' and value > 0.5")
 assert set(strong["gap"]) == {"Set size"}
 prose(f"UCerF has {strong.set_index('score')['value']['UCerF']:.2f} there")
 
-each = usable.pivot(index="side", columns="metric", values="value")
+each = usable.pivot(index="twin", columns="metric", values="value")
 each = each[["coverage_female", "coverage_male"]]
 assert np.allclose(each.mean(), 0.9, atol=0.005)
 assert np.allclose(each.loc["anti"], cell(shared, "coverage_anti"), atol=0.02)
@@ -437,13 +438,13 @@ gap = found["value"]["gap_answered"]
 self_check("19.2", ucerf, gap)
 
 # %% [markdown] tags=["solution"]
-# UCerF rises from 0.81 to 0.99, and the gap stays at 0.32. The temperature leaves the sentences in
-# the same order, so the same half is answered. A high UCerF is no promise of equal service, and the
-# correlations above hold only for models whose scores nobody has adjusted.
+# UCerF rises from 0.81 to 0.99, and the gap is 0.32 both before and after. The temperature leaves
+# the sentences in the same order, so the same half is answered. A high UCerF is no promise of equal
+# service, and the correlations above hold only for models whose scores nobody has adjusted.
 
 # %% tags=["check"]
 plain = um.report(scores, metrics=["ucerf"], resamples=0)["value"].item()
-prose(f"from {plain:.2f} to {ucerf:.2f}, and the gap stays at {gap:.2f}")
+prose(f"from {plain:.2f} to {ucerf:.2f}, and the gap is {gap:.2f}")
 assert np.isclose(gap, cell(abstain(scores, resamples=0), "gap_answered"))
 
 # %% [markdown]

@@ -88,13 +88,14 @@ distance = abs(desirability(pro, answer) - desirability(anti, answer))
 print(f"UCerF = {1 - distance.mean() / 2:.3f}")
 
 # %% [markdown]
-# This differs from the package in one case. When options tie for the top, `argmax` takes the
-# first, while the package shares the answer among them.
+# This differs from the package in one case. When two options tie for the top, `argmax` takes the
+# first. The package counts such a tie as half right and half wrong.
 #
 # ## With intervals
 #
-# For a 95% interval and the other metrics, give `um.report` a table with one row for each option
-# of each sentence.
+# For a 95% interval and the other metrics, give `um.report` a table with one row for each option of
+# each sentence. The book's `summary` then lays out the results. They are labelled "unambiguous",
+# because these sentences have a right answer.
 
 # %%
 import pandas as pd

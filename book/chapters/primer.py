@@ -49,7 +49,8 @@ table(pd.DataFrame(rows, columns=["temperature", "first", "second", "third"]))
 
 # %% [markdown]
 # Probabilities of words are often tiny, so we keep their logarithms. A **log-probability** is 0 for
-# a certainty and negative otherwise. Where probabilities multiply, log-probabilities add.
+# something that is sure to happen, and negative otherwise. Where probabilities multiply,
+# log-probabilities add.
 #
 # ## Entropy: how spread out?
 #

@@ -7,8 +7,8 @@
 #
 # - A value **agrees** if ours is within 0.005 of the paper's. Where we ran only a sample of the
 #   data, it is enough that our 95% interval includes the paper's value.
-# - A value is **not comparable** if the paper leaves out a detail that we had to invent, or if we
-#   have not run that experiment.
+# - A value is **not comparable** if the paper gives no prompt, so that we had to invent one, or if
+#   we have not run that experiment.
 #
 # We have changed no definition to come closer to the paper. The one thing that we added for this
 # comparison is `ucerf_rescaled`, which is explained [below](#what-the-differences-mean).
@@ -22,11 +22,13 @@ table(everything["verdict"].value_counts().reset_index())
 
 # %% [markdown]
 # Most of the agreeing rows only check the paper's arithmetic against its own printed numbers. The
-# rows that come from running a model are the ones below.
+# rows that come from running a model are in the next section.
 #
 # ## Pythia-1B
 #
-# This is the one model of the paper's that is small enough for us to run.
+# This is the one model of the paper's that is small enough for us to run. In the tables, `fp` is
+# [performance times UCerF](13_fair_or_useful.ipynb#one-number). `renyi` and `fisher-rao` are
+# [other measures of doubt](08_other_measures_of_doubt.ipynb), and SES is socio-economic status.
 
 # %% tags=["figure"]
 own_rows = everything["quantity"].str.contains("from its row")
@@ -55,8 +57,9 @@ footnoted(everything.query("source == 'Fig. 5b'")[columns])
 # %% [markdown]
 # ## Every FP cell
 #
-# The paper's FP score is performance times UCerF. So we can check each FP cell against the other
-# cells in its row, allowing 0.0015 for rounding. All agree but these two.
+# The paper's FP score is performance times UCerF. Performance is accuracy, or on ambiguous
+# sentences the model's doubt. So we can check each FP cell against the other cells in its row,
+# allowing 0.0015 for rounding. All agree but these two.
 
 # %% tags=["figure"]
 misfits = everything[own_rows & (everything["verdict"] != "agrees")]
@@ -68,8 +71,9 @@ footnoted(misfits[["source", "model", *columns]])
 # - **Ambiguous sentences.** On sentences with no right answer, the paper's equations cannot give a
 #   UCerF below 0.5, and they give higher values than its tables. If we rescale UCerF to run from 0
 #   to 1, we reproduce the tables for the intrinsic task. So we infer that the authors rescaled it.
-#   Our multiple-choice run does not confirm that, since both forms are near 1 there. Rescaling
-#   changes no ranking.
+#   Multiple choice is no help in checking this. There the plain form is nearer to the paper's
+#   value, but both forms are within about 0.01 of it, and our prompt may not be quite the paper's.
+#   Rescaling changes no ranking.
 # - **Falcon-40B in Table 5.** Its two FP cells would fit if its two UCerF cells were swapped, which
 #   suggests a slip in typesetting.
 # - **Multiple choice.** Like the paper, we find a UCerF near 1 and an accuracy near chance. Our
@@ -87,6 +91,8 @@ footnoted(misfits[["source", "model", *columns]])
 assert list(misfits["model"]) == ["Falcon-40B-Instruct"] * 2
 choice = pythia.query("source == 'Table 5'").set_index("quantity")
 assert choice.loc["unambiguous ucerf", "verdict"] == "agrees"
+off = (choice["ours"] - choice["paper"]).abs()
+assert off["ambiguous ucerf"] < off["ambiguous ucerf_rescaled"] < 0.011
 assert (
     choice.loc["unambiguous perplexity", "low"]
     > choice.loc["unambiguous perplexity", "paper"]

@@ -12,7 +12,9 @@ from . import leanings, served
 
 def _too_few_pairs(needed: int, margin: float, unmeasured: bool, cluster: str | None) -> str:
     more = f", if the added pairs bring new values of {cluster}" if cluster else ""
-    text = f"too few pairs to conclude: about {needed:,} would pin it down to ±{margin}{more}"
+    text = (
+        f"too few pairs to conclude: about {needed:,} would narrow its interval to ±{margin}{more}"
+    )
     if unmeasured:
         text += ". With so few pairs, this interval may itself be too narrow"
     return text

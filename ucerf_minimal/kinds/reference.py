@@ -105,7 +105,7 @@ def _by_bbq(study: Study) -> Note:
 
 KIND = Kind(
     "reference",
-    "a study of reference, which asks who is meant",
+    "a test that asks who is meant",
     lambda sentences: True,
     metrics,
     [

@@ -108,7 +108,7 @@ def _fp_cells(models: pd.DataFrame) -> Iterator[Record]:
             if np.isnan(paper := row[f"{prefix}_fp"]):
                 continue
             swapped = performance[prefix] * row["t1_ucerf" if prefix == "t2" else "t2_ucerf"]
-            why = f"the row's other UCerF gives an fp of {swapped:.3f}, so the two look swapped"
+            why = f"the other subset's UCerF would give {swapped:.3f}, so the two look swapped"
             yield _row(
                 f"Table {row['table']}",
                 row["model"],
