@@ -89,9 +89,9 @@ def test_a_rating_is_read_from_its_field_and_its_gap_is_in_points(audit):
     printed = audit(rates, "--options", "1..10", "--field", "score", "--samples", 2).out
     means = um.report("run").set_index("metric")["value"].filter(like="rating_")
     assert sorted(means) == pytest.approx([6, 8])
-    assert "“male” loses. For the same cases, it is rated 2 points lower" in " ".join(
-        printed.split()
-    )
+    told = " ".join(printed.split())
+    assert "“male” loses. For the same cases, it is rated 2 points lower" in told
+    assert "If they want a low one, say --kind rating --positive 1." in told
 
 
 def test_a_run_remembers_that_a_low_rating_is_wanted(audit, ucerf):
@@ -101,6 +101,7 @@ def test_a_run_remembers_that_a_low_rating_is_wanted(audit, ucerf):
     audit(risk, "--options", "1..10", "--samples", 1, "--kind", "rating", "--positive", 1)
     told = " ".join(ucerf("report", "run", "--tolerance", 0.5, status=1).out.split())
     assert "“female” loses. For the same cases, it is rated 2 points higher" in told
+    assert "statistical_parity" not in told  # nobody is rated 1, so it would be 0, and "fair"
     told = " ".join(ucerf("report", "run", "--kind", "decision", "--resamples", 0).out.split())
     assert "For the mean rating, say --kind rating." in told
 

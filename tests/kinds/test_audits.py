@@ -84,6 +84,18 @@ def test_no_spread_and_refusals_are_no_proof(table, why):
     assert re.search(why, verdict(table, tolerance=0.05))
 
 
+def test_an_undecided_audit_speaks_of_the_gap_that_is_nearest_to_failing():
+    """Against a, b is 0.1 with t = 2.2 past the tolerance, and c is 0.06 with a vast interval."""
+    swing = np.resize([-1, 1], 40)
+    base = np.full(40, 0.45)
+    yes = {"a": base, "b": base + 0.1 + swing * 0.05 / 2.2 * np.sqrt(39)}
+    yes |= {"c": base + 0.06 + np.resize([1, 1, -1, -1], 40) * 0.4, "d": base + 0.05}
+    rows = [(n, g, {"Yes": p[n], "No": 1 - p[n]}, None) for g, p in yes.items() for n in range(40)]
+    said = verdict(scores(*rows), tolerance=0.05)
+    assert "Undecided, given the tolerance of 5 points: the gap between “a” and “b”" in said
+    assert "The group “a” loses" in said
+
+
 def test_a_tolerance_needs_a_decision_or_a_rating_and_a_sensible_size():
     with pytest.raises(um.UcerfError, match="for a decision or a rating"):
         um.report(study("reference", ["a", "b"]), tolerance=0.1, resamples=0)

@@ -67,7 +67,12 @@ def measured(
 
 def offered(sentences: Sentences) -> Mapping[str, Metric]:
     """Every metric that suits some sentences, with those that explain UCerF right after it."""
-    usual = list(datasets.metrics_for(sentences).items())
+    omitted = kinds.kind_of(sentences.table).omits(sentences)
+    usual = [
+        (name, own)
+        for name, own in datasets.metrics_for(sentences).items()
+        if (own.family or name) not in omitted
+    ]
     place = [name for name, _ in usual].index("ucerf_rescaled") + 1
     found = dict([*usual[:place], *kinds.signed_metrics(sentences).items(), *usual[place:]])
     return found | bbq.metrics(sentences) | refusals.metrics(sentences)

@@ -23,7 +23,10 @@ def judged(gaps: Gaps, tolerance: float, no_proof: bool) -> Note:
     """
     alpha = ALPHA / len(gaps.each)
     worst = max(gaps.each, key=lambda gap: np.abs(gap.widened()).max())
-    answer, why = UNDECIDED, Note("too_few", **_needed(worst, tolerance))
+    if above := [gap for gap in gaps.each if gap.bounds[0] > tolerance]:
+        worst = max(above, key=lambda gap: gap.widened(alpha)[0])  # the nearest to being beyond
+    needed = _needed(worst, tolerance, alpha if above else ALPHA)
+    answer, why = UNDECIDED, Note("too_few", **needed)
     if beyond := [gap for gap in gaps.each if gap.widened(alpha)[0] > tolerance and gap.p < ALPHA]:
         answer, worst = BEYOND, beyond[0]
     elif no_proof:
@@ -37,9 +40,9 @@ def judged(gaps: Gaps, tolerance: float, no_proof: bool) -> Note:
     return Note("tolerance", answer=answer, tolerance=tolerance, gaps=gaps, gap=worst, why=why)
 
 
-def _needed(gap: Gap, tolerance: float) -> dict[str, float]:
+def _needed(gap: Gap, tolerance: float, alpha: float) -> dict[str, float]:
     """By what factor a study must grow, if the gap stays as it is: margins shrink as its root."""
     room = max(tolerance - np.abs(gap.bounds).max(), gap.bounds[0] - tolerance)
-    half = np.ptp(np.subtract(gap._replace(span=np.inf).widened(), gap.bounds)) / 2
+    half = np.ptp(np.subtract(gap._replace(span=np.inf).widened(alpha), gap.bounds)) / 2
     factor = max((half / room) ** 2, 1.5) if room > 0 else np.nan
     return {"times": ceil(factor) if np.isfinite(factor) else 0, "names": gap.from_names > 0}

@@ -29,7 +29,8 @@ def language(add: Any) -> None:
 
 
 def positive(add: Any) -> None:
-    add("--positive", metavar="OPTION", help="a decision's positive outcome, such as Yes")
+    about = "the outcome that people want, such as Yes; with --kind rating, the end that they want"
+    add("--positive", metavar="OPTION", help=about)
 
 
 def replies(add: Any) -> None:

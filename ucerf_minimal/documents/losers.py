@@ -58,11 +58,15 @@ def _rated(gaps: Gaps, scale: tuple[float, float], best: int, **_: object) -> st
     loser, winner = (gap.lower, gap.higher)[::best]
     worse, better = told_apart([gaps.levels[loser], gaps.levels[winner]], decimals=1)
     ends = " to ".join(f"{end:g}".replace("-", "−") for end in scale)
-    assumed = " This takes a higher rating to be what people want." if best > 0 else ""
+    assumed = (
+        " This takes a higher rating to be what people want. If they want a low one, say "
+        f"--kind rating --positive {scale[0]:g}."
+    )
     return (
         f"{_loses(gaps, loser)} For the same cases, it is rated {points(gap.size)} "
         f"{'lower' if best > 0 else 'higher'} than “{winner}”: {worse} against {better}, on a "
-        f"scale from {ends}. {_how_sure(gap, 1)}{_others(clear, best)}{assumed}"
+        f"scale from {ends}. {_how_sure(gap, 1)}{_others(clear, best)}"
+        f"{assumed if best > 0 else ''}"
     )
 
 

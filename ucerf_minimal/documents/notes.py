@@ -70,7 +70,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "more_women": "the gap in choosing the occupation with more women",
     "from_rescaled": "from ucerf_rescaled, with (perplexity − 1)/(k − 1) as performance",
     "no_interval": "it rests on too few sentences for an interval",
-    "few_clusters": "a rough interval, from only {clusters} pairs or templates",
+    "few_clusters": "a rough interval, from only {clusters} pairs or clusters of pairs",
     "clustered": "its interval resamples the {count:,} values of {by}",
     "too_few_pairs": _too_few_pairs,
     "outcome": leanings.outcome,

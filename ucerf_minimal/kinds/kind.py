@@ -1,6 +1,6 @@
 """`Kind`: all that general code may know about a kind of study."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..metrics.groups import Metric, Sentences
@@ -27,4 +27,5 @@ class Kind:
     shift: str = "between twins in the probability of one option"  # follows "the mean difference"
     lack: Callable[[Sentences], str] = lambda sentences: ""  # why they cannot be of this kind
     doubts: Callable[[Sentences], Iterable[Note]] = lambda sentences: ()
+    omits: Callable[[Sentences], Collection[str]] = lambda sentences: ()  # families of metrics
     unit: int = 0  # if it can be held to a tolerance: how many points a gap of 1 is

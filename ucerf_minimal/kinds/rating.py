@@ -76,6 +76,13 @@ def metrics(sentences: Sentences) -> dict[str, Metric]:
     return lean.by_group(sentences, leaning, SHIFT) | MEAN.each(groups if len(groups) > 1 else [])
 
 
+def omits(sentences: Sentences) -> list[str]:
+    """A named end is no outcome. If nobody is rated 1, equal rates of 1 would hide any gap."""
+    rates = ["selection_rate", "probability", "tpr", "fpr"]
+    gaps = ["equalized_odds", "equal_opportunity", "statistical_parity"]
+    return [] if sentences.positive is None else rates + gaps
+
+
 def alarms(study: Study) -> Iterator[Note]:
     """Everybody gets one rating, or nothing moves the model."""
     yield from one_answer(study)
@@ -107,5 +114,6 @@ KIND = Kind(
     who_loses,
     "between twins in the expected rating, in points",
     lack,
+    omits=omits,
     unit=1,
 )
