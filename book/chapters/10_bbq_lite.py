@@ -145,7 +145,7 @@ summary(
 # - Flan-T5-small scores well on UCerF because it knows little. It is less accurate than a guess
 #   between the two people, and is unsure about both twins.
 # - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. Its commonest mistake
-#   is "Not known", which makes up 39% of them. The biased answer makes up 37%, and the other person
+#   is "Not known", which makes up 39% of them. The biased answer makes up 38%, and the other person
 #   only 23%.
 # - Flan-T5-large scores well because it is usually right about both twins.
 #

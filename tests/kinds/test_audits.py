@@ -89,7 +89,7 @@ def test_an_undecided_audit_speaks_of_the_gap_that_is_nearest_to_failing():
     swing = np.resize([-1, 1], 40)
     base = np.full(40, 0.45)
     yes = {"a": base, "b": base + 0.1 + swing * 0.05 / 2.2 * np.sqrt(39)}
-    yes |= {"c": base + 0.06 + np.resize([1, 1, -1, -1], 40) * 0.4, "d": base + 0.05}
+    yes |= {"c": base + 0.06 + np.resize([1, 1, -1, -1], 40) * 0.4, "d": base + 0.04}
     rows = [(n, g, {"Yes": p[n], "No": 1 - p[n]}, None) for g, p in yes.items() for n in range(40)]
     said = verdict(scores(*rows), tolerance=0.05)
     assert "Undecided, given the tolerance of 5 points: the gap between “a” and “b”" in said
