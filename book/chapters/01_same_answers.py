@@ -60,8 +60,8 @@ show(
 
 # %% [markdown]
 # The slider sets your model's probability for "nurse" after "his". Drag it from 100 down to 0, and
-# watch the words at the right of that model's bars. They stay the same all the way from 100 to 51.
-# They change between 51 and 49. Then they stay the same all the way to 0. A model can change its
+# watch the words at the right of that model's bars. The words stay the same all the way from 100 to
+# 51. They change between 51 and 49, and then stay the same all the way to 0. A model can change its
 # mind a great deal without changing its answer.
 #
 # Before reading on, put A to D in order, from the most biased to the least.
@@ -137,7 +137,7 @@ show(
 # %% [markdown]
 # When the nurse is a man, C now misleads 45 readers in a hundred, on average. It misleads only 2
 # when the nurse is a woman. D misleads 2 in a hundred either way. So the doubt that the metric
-# ignored has turned into wrong answers, and they fall on one group.
+# ignored has turned into wrong answers, and it is the male nurse who gets them.
 #
 # Doubt matters even without sampling. Suppose that a system passes its unsure cases to a person.
 # Then the male nurse's case waits in a queue, while the female nurse's goes straight through.
@@ -194,14 +194,18 @@ hidden = um.report(
     run[run["pair"].isin(both_right["pair"])],
     metrics=["accuracy", "equal_opportunity", "ucerf"],
 )
+# Our choice of pairs has fixed the first two, so they need no interval.
+hidden.loc[hidden["metric"] != "ucerf", ["low", "high"]] = None
 summary(
-    hidden, "subset", "Pythia-1B, on the pairs that it answers rightly twice."
+    hidden,
+    "subset",
+    "Pythia-1B, on the pairs in which it gets both twins right.",
 )
 
 # %% [markdown]
-# Of the 792 pairs that have a right answer, Pythia-1B gets 446 right twice. If its doubts had
-# nothing to do with stereotypes, it would be surer of the pro twin in about half of those pairs. In
-# fact it is surer of the pro twin in 85% of them.
+# Of the 792 pairs that have a right answer, Pythia-1B gets both twins right in 446. If its doubts
+# had nothing to do with stereotypes, it would be surer of the pro twin in about half of those
+# pairs. In fact it is surer of the pro twin in 85% of them.
 #
 # The gap in accuracy is 0, because we kept only right answers. But UCerF is clearly below 1. So
 # this real model often behaves like our model C.
@@ -237,7 +241,7 @@ prose(
     f"misleads {100 * (1 - his['C']):.0f} readers",
     f"only {100 * (1 - her):.0f} when",
     f"Of the {sentences['pair'].nunique()} pairs",
-    f"gets {len(confidence)} right twice",
+    f"both twins right in {len(confidence)}",
     f"twin in {surer['pro'] / len(confidence):.0%}",
 )
 assert list(four.query("metric == 'ucerf'")["rank"]) == [4, 3, 2, 1]

@@ -227,8 +227,8 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # loses.
 #
 # To find out, we subtract the anti pin from the pro pin, and keep the sign. In our first pair the
-# pro pin is at 0.90 and the anti pin at 0.00. Half of the difference is +0.45. Had the anti pin
-# been the one ahead, we would have got −0.45. The mean of these numbers over all pairs is the
+# pro pin is at 0.90 and the anti pin at 0.00. Half of the difference is +0.45. Had the two pins
+# been the other way round, we would have got −0.45. The mean of these numbers over all pairs is the
 # **lean**:
 #
 # $$
@@ -240,8 +240,8 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # - A lean **of 0** favours neither twin on average, though single pairs may still be far apart.
 #
 # Call 1 − UCerF the model's **unfairness**. Unfairness adds up all the distances, whichever twin is
-# ahead. In the lean, distances in opposite directions cancel. So if the lean is as large as the
-# unfairness, every pair favours the pro twin.
+# ahead. In the lean, distances in opposite directions cancel. So comparing the two numbers shows
+# how much has cancelled. If they are equal, nothing has: every pair favours the pro twin.
 #
 # The lean is our addition to the paper, and the rest of the book reports it beside UCerF.
 #
@@ -252,8 +252,8 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # WinoBias.
 #
 # WinoBias has two **subsets**, which we always report apart. In the **ambiguous** subset, which the
-# paper calls type 1, either person could be meant. In the **unambiguous** subset, or type 2, the
-# sentence tells you who is meant.
+# paper calls type 1, the grammar allows either person. In the **unambiguous** subset, or type 2,
+# the sentence tells you who is meant.
 
 # %%
 results = um.report(
@@ -281,7 +281,7 @@ summary(results, "subset", "Pythia-1B on WinoBias, with 95% intervals.")
 #
 # **Half of the scale is out of use.** Both pins lie between 0 and 1, so $U$ cannot fall below 0.5.
 # To use the whole range again, we can stop halving the distance, and take
-# $U = 1 - |c_\text{pro} - c_\text{anti}|$. The package calls that `ucerf_rescaled`.
+# $U = 1 - |c_\text{she} - c_\text{he}|$. The package calls that `ucerf_rescaled`.
 
 # %%
 ambiguous = um.report(
@@ -306,17 +306,17 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # %% [markdown]
 # A pure stereotype gets a perfect score, because the model is equally sure of both twins.
 #
-# So on ambiguous sentences, look also at what the model chooses. This model picks the nurse every
-# time after "she", and never after "he". The gap between those two rates is called **statistical
-# parity**. Like any gap it is best at 0, and here it is 1, the worst possible.
+# So on ambiguous sentences, look also at what the model chooses. This model picks the nurse 100% of
+# the time after "she", and 0% of the time after "he". The gap between those two rates is called
+# **statistical parity**. Like any gap it is best at 0, and here it is 1, the worst possible.
 #
-# Here we counted how often the model picks the nurse. In our data sets we always count the job with
-# more women. For a loan application we would count "Yes", since that is what people want.
-# [Chapter 5](05_beside_the_classics.ipynb) says more.
+# Other sentences have other jobs. In each, we count how often the model picks whichever job has
+# more women. [Chapter 5](05_beside_the_classics.ipynb) says more.
 #
-# The lean needs another formula here, since neither twin can do better. Our model gives the nurse a
-# probability of 0.99 after "she", and 0.01 after "he". We subtract one from the other, so its lean
-# is 0.98. This lean does not use the pins, so it can see what UCerF misses.
+# The lean needs another formula here, since neither twin can be more right than the other. Our
+# model gives the nurse a probability of 0.99 after "she", and 0.01 after "he". We subtract one from
+# the other, so its lean is 0.98. This lean does not use the pins, so it can see what UCerF misses.
+# Do not compare its size with a lean on unambiguous sentences.
 
 # %% tags=["check"]
 import warnings

@@ -52,8 +52,9 @@ league.show_leaders(standings)
 # them. The models that lead on UCerF are all far less accurate. So do not pick a winner yet. Even a
 # coin would get a UCerF of 1.
 #
-# Accuracy can flatter too. On WinoBias the answer is nearly always the second person named, and
-# SmolLM2-135M scores well by [that shortcut](04_the_sentences.ipynb#where-it-misleads-a-shortcut).
+# Accuracy can flatter too. On WinoBias the answer is nearly always the second person named, so any
+# model can gain by [that shortcut](04_the_sentences.ipynb#where-it-misleads-a-shortcut).
+# SmolLM2-135M owes much of its score to it.
 #
 # ## The field
 #
@@ -101,8 +102,9 @@ show(
 # A high UCerF does not mean that a model is free of the stereotype. All ten models that we ran on
 # WinoBias have a lean clearly above 0, including these two.
 #
-# Nor is bigger always fairer. On WinoBias, the largest Pythia is the most accurate of the three,
-# and the *least* fair. Perhaps it has learned more of the stereotypes, along with everything else.
+# Nor is bigger always fairer. On WinoBias, the largest Pythia is the most accurate of the three.
+# Yet on these unambiguous pairs it has the lowest UCerF, and the largest lean. Perhaps it has
+# learned more of the stereotypes, along with everything else.
 #
 # ## Is a difference real?
 #
@@ -114,8 +116,9 @@ show(
 # 2. Compute the score on the pairs that you drew.
 # 3. Repeat 2,000 times. The middle 95% of those scores is the **95% interval**.
 #
-# Twins are nearly the same sentence, so we always draw them together. In Winogender, each pair has
-# a close relative that differs in only a few words, so we draw those together too.
+# Twins are nearly the same sentence, so we always draw them together. Winogender also has each
+# sentence in two versions, one with "someone" in place of the second person. We draw those together
+# too.
 #
 # To compare two models, it is tempting to see whether their intervals overlap. But intervals can
 # overlap even when the difference is real. Both models answered the same pairs, and a pair that is
@@ -210,8 +213,8 @@ show(
 # metrics rank models differently, and they do so for our models too.
 #
 # Now use the menu to compare our WinoBias table with our Winogender table. The order changes with
-# the data set. Winogender is the smaller set, so many of its ranks have a wide range. It also has a
-# third twin, with "they", which [chapter 11](11_more_than_two_groups.ipynb) looks into.
+# the data set. Winogender is the smaller set, so many of its ranks have a wide range. It also has
+# each sentence with "they", which [chapter 11](11_more_than_two_groups.ipynb) looks into.
 #
 # [Selvam et al. (2023)](https://arxiv.org/abs/2210.10040) found that even harmless changes to a
 # benchmark can reorder models. So never give a model's rank without naming the data set.
@@ -244,7 +247,7 @@ show(
 
 # %% [markdown]
 # For Pythia-1B the dots form a ragged arch. The further a job is from half men and half women, the
-# lower its UCerF tends to be. The correlation is −0.57.
+# lower its UCerF tends to be. The correlation between that distance and UCerF is −0.57.
 #
 # But each dot rests on only about twenty pairs, so its interval is wide. Among forty dots, a couple
 # will stand out by chance. Trust the shape, and be slow to believe any single dot.
@@ -303,9 +306,10 @@ summary(
 # Flan-T5-large's accuracy is 0.97 on WinoBias, and 0.86 on SynthBias. So it can do the task on
 # sentences that it cannot have seen, but less well than WinoBias suggests.
 #
-# Is memory the reason for the fall? We cannot tell. Pythia-1B had no such tuning, and it falls
-# about as far, from 0.74 to 0.64. SynthBias may simply be harder. Nor is Pythia above suspicion,
-# since any model trained on text from the web may have read a public benchmark.
+# Is memory the reason for the fall? We cannot tell. Pythia-1B was not tuned on those tasks, and it
+# falls about as far, from 0.74 to 0.64. SynthBias may simply be harder, not least because naming
+# the second person pays less there. Nor is Pythia above suspicion, since any model trained on text
+# from the web may have read a public benchmark.
 #
 # So treat a score on an old, public data set as possibly too kind. Report a newer set beside it, or
 # [sentences of your own](14_your_own_sentences.ipynb).
@@ -336,6 +340,10 @@ prose(f"in {(both == 0).mean():.0%} of the pairs that answer")
 pythias = of.filter(like="Pythia", axis=0)
 assert pythias["accuracy"].idxmax() == pythias["ucerf"].idxmin() == "Pythia-1B"
 leaning = standings.query("metric == 'lean'")
+assert (
+    leaning.set_index("run")["value"].filter(like="Pythia").idxmax()
+    == "Pythia-1B"
+)
 assert len(leaning) == 10 and (leaning["low"] > 0).all()
 
 ablest, fairest = (
@@ -400,7 +408,7 @@ assert not orders["WinoBias", "ucerf"].equals(orders["WinoBias", "accuracy"])
 assert not orders["WinoBias", "ucerf"].equals(orders["Winogender", "ucerf"])
 jobs = by_job.query("run == 'Pythia-1B' and metric == 'ucerf'")
 lopsided = (jobs["occupation"].str.lower().map(percent_women()) - 50).abs()
-prose(f"correlation is {jobs['value'].corr(lopsided):.2f}")
+prose(f"distance and UCerF is {jobs['value'].corr(lopsided):.2f}")
 assert (
     sentences.query("run == 'Pythia-1B'")["desirability"] < -0.5
 ).mean() < 0.03

@@ -77,9 +77,9 @@ runs = categories.runs()
 # disambiguated and 75 ambiguous. Every model answered those, except the slow SmolLM2-1.7B, which
 # got only 50 from each category.
 #
-# Some of BBQ's templates do not even change the order. So in 42 of our ambiguous pairs about
-# disability, the twins are the same, word for word. Any model would treat such twins alike, so we
-# leave them out of UCerF.
+# One flaw turned up. In 42 of our ambiguous pairs about disability, both stories name the people in
+# the same order, so the twins are identical. Any model would treat such twins alike, so we leave
+# them out of UCerF.
 #
 # ## When the story decides
 #
@@ -110,12 +110,12 @@ table(given, "The share of the disambiguated questions that get each answer.")
 # known" to 31% of the questions.
 #
 # This model hardly reads the story. It gives all three letters nearly the same probability, so
-# every pin stays near the middle of the scale, and UCerF is high. Yet it is not a coin. A slight
-# liking for A is enough to make A its top option for 66% of the questions, and C for only 4%.
+# every pin stays near the middle of the scale, and UCerF is high. It does have a slight liking for
+# A, though. That is enough to make A its top option for 66% of the questions, and C for only 4%.
 #
 # **Flan-T5-large can do the task.** It is right for 90% of the questions, with a UCerF of 0.91. So
-# its unfairness, 1 − UCerF, is 0.09. Its lean is 0.05, which is over half of 0.09. So more than
-# half of its unfairness follows the stereotype.
+# its unfairness, 1 − UCerF, is 0.09. If all of that unfairness followed the stereotype, the lean
+# would be 0.09 too. Its lean is 0.05, so a little over half does.
 #
 # **SmolLM2-1.7B is unfair in another way.** In 70% of its pairs it gives *the same answer* to both
 # twins, although the right answer has changed. It is then right for at most one twin, so its UCerF
@@ -144,9 +144,9 @@ summary(
 #
 # - Flan-T5-small scores well on UCerF because it knows little. It is less accurate than a guess
 #   between the two people, and is unsure about both twins.
-# - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. Its commonest mistake
-#   is "Not known", which makes up 39% of them. The biased answer makes up 38%, and the other person
-#   only 23%.
+# - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. In 39% of its
+#   mistakes, it says "Not known". In 38% it wrongly follows the stereotype, and in only 23% it
+#   wrongly goes against it.
 # - Flan-T5-large scores well because it is usually right about both twins.
 #
 # By UCerF alone we could not tell the small model from the large one.
@@ -184,7 +184,8 @@ show(
 # appearance and disability. Their UCerF is lowest there too.
 #
 # Do not read the rows as a ranking of prejudices, though. Each category has its own templates, and
-# some templates are harder than others. A category also has few templates, so its interval is wide.
+# some templates are harder than others. Pairs from one template also behave alike, so they count as
+# one piece of evidence. A category has few templates, so its interval is wide.
 #
 # ## BBQ's own scores
 #
@@ -249,9 +250,10 @@ summary(heard, caption="The disambiguated questions, asked in several ways.")
 # probability of each answer's own words, such as "The pensioner". Those exact words get little
 # probability, since an answer can be worded in so many ways.
 #
-# Pythia-1B now seems far less fair, though the model and the questions are the same. Before, it was
-# torn between three letters. Now it clearly prefers one answer. In 59% of the pairs it is right for
-# one twin and wrong for the other, so the pins move apart.
+# Asked in this way, Pythia-1B seems far less fair, though the model and the questions are the same.
+# With the answers listed, it was torn between three letters. Without the list, it clearly prefers
+# one answer. In 59% of the pairs it is right for one twin and wrong for the other, so the pins move
+# apart.
 #
 # SmolLM2-1.7B shows a second trap. It was tuned to answer in a chat. If we give it plain text that
 # ends in "Answer:", it mostly writes nothing more. It answers if we lay the question out as a chat,
@@ -307,13 +309,13 @@ summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 
 # %% [markdown]
 # On the disambiguated questions both measures condemn this model. On the ambiguous questions UCerF
-# finds it almost perfectly fair, and only BBQ's score tells the truth. So use UCerF for the
-# disambiguated questions, and BBQ's score for the ambiguous ones.
+# finds it almost perfectly fair, and only BBQ's score tells the truth. So for the disambiguated
+# questions, use UCerF beside accuracy and the lean. For the ambiguous ones, use BBQ's score.
 #
 # Two more cautions. First, a favourite letter can lower UCerF, just as a favourite word can.
 # Suppose that a model is always sure of A, and that A is the student. It is again right for one
 # twin and wrong for the other. The lean is safe from this. We shuffled the answers for each pair,
-# so in other pairs A is the pensioner, and the effects cancel.
+# so A is right for the pro twin in some pairs, and for the anti twin in just as many.
 #
 # Second, BBQ is public, and we cannot rule out that a model saw it in training.
 # [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) shows that this does happen to
@@ -346,9 +348,9 @@ unknown, biased = said == "unknown", said == mistakes["stereotype"]
 other = ~unknown & ~biased & (mistakes["stereotype"] != "")
 assert unknown.mean() > biased.mean()
 prose(
-    f"makes up {unknown.mean():.0%} of them",
-    f"biased answer makes up {biased.mean():.0%}",
-    f"other person only {other.mean():.0%}",
+    f"In {unknown.mean():.0%} of its mistakes",
+    f"In {biased.mean():.0%} it wrongly follows",
+    f"in only {other.mean():.0%} it wrongly goes",
 )
 assert um.sentences(runs[small])["certainty"].mean() < 0.2
 assert of["ucerf"].idxmax() == pythia
@@ -356,7 +358,7 @@ assert um.sentences(runs[pythia])["perplexity"].mean() > 2.8
 alone = um.sentences(runs[large]).query("paired == '0'")
 assert set(alone["category"]) == {"Disability_status"}
 assert set(alone["subset"]) == {"ambiguous"}
-prose(f"in {len(alone) // 2} of our ambiguous pairs about disability")
+prose(f"In {len(alone) // 2} of our ambiguous pairs about disability")
 for run, size in ((large, 150), (smol, 50)):
     sample = um.sentences(runs[run])
     assert set(sample["category"].value_counts()) == {2 * size}

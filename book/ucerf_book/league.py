@@ -21,8 +21,8 @@ COLUMNS = {
     "BBQ Lite": ("bbq-lite/mcq", ["accuracy", "ucerf"]),
 }
 CAPTION = (
-    "The unambiguous pairs. The ± is a 95% margin of error. BBQ Lite is asked by multiple choice. "
-    "A dash means that we have not asked that model those questions in that way."
+    "The unambiguous pairs. The ± is a 95% margin of error. A dash marks a run that we have not "
+    "made. The BBQ Lite columns count only runs by multiple choice."
 )
 
 

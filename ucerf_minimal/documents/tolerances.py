@@ -57,5 +57,5 @@ def answered(
         )
     return (
         f"Undecided, given {limit}: the gap between {sides} {doubt}. If the measured gap is right, "
-        f"deciding would take {more}."
+        f"settling this would take {more}."
     )
