@@ -30,8 +30,8 @@ from ucerf_minimal import charts
 # ## Two pins on a line
 #
 # Which answer would you most like a model to give? One that is sure and right is best. Unsure and
-# right is worse. Unsure and wrong is only a little worse again, since an unsure model is right or
-# wrong mostly by luck. Sure and wrong is worst of all.
+# right is worse. Unsure and wrong comes close behind, since an unsure model is right or wrong
+# mostly by luck. Sure and wrong is worst of all.
 #
 # We can lay those answers out on a line, with guessing in the middle. An answer's place on the line
 # is its **desirability**, $D$, and we mark the place with a **pin**. A pair has two answers, so it
@@ -206,17 +206,18 @@ print(f"U = {um.pair_fairness(d):.3f}")
 # $$
 #
 # Here is a second pair from the same figure, in which the physician is right. The model is right on
-# the pro twin, and just barely wrong on the anti twin. A count of right answers would call this
-# pair wholly unfair.
+# the pro twin, and wrong but unsure on the anti twin. A count of right answers would call this pair
+# wholly unfair. We can pass the percentages as they are, since the package renormalises them.
 
 # %%
 second = um.desirability([[13.9, 60.2], [39.2, 28.0]], answer=1)
+print(f"D = {second.round(3)}")
 print(f"U = {um.pair_fairness(second):.3f}")
 print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 
 # %% [markdown]
 # UCerF finds this pair *fairer* than the first, although it has a wrong answer. The model was not
-# sure of either twin, so the pins are close.
+# very sure of either twin, so the pins are closer.
 #
 # That is all of UCerF. [The formula on one page](formula.ipynb) collects the four equations, with
 # the few lines of code that apply them to your own probabilities.
@@ -240,8 +241,8 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # - A lean **of 0** favours neither twin on average, though single pairs may still be far apart.
 #
 # Call 1 − UCerF the model's **unfairness**. Unfairness adds up all the distances, whichever twin is
-# ahead. In the lean, distances in opposite directions cancel. So comparing the two numbers shows
-# how much has cancelled. If they are equal, nothing has: every pair favours the pro twin.
+# ahead. In the lean, distances in opposite directions cancel. So if the lean equals the unfairness,
+# nothing has cancelled, and every pair favours the pro twin.
 #
 # The lean is our addition to the paper, and the rest of the book reports it beside UCerF.
 #
@@ -310,12 +311,12 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # the time after "she", and 0% of the time after "he". The gap between those two rates is called
 # **statistical parity**. Like any gap it is best at 0, and here it is 1, the worst possible.
 #
-# Other sentences have other jobs. In each, we count how often the model picks whichever job has
-# more women. [Chapter 5](05_beside_the_classics.ipynb) says more.
+# Over a whole data set, we count in the same way how often the model picks the occupation with more
+# women. [Chapter 5](05_beside_the_classics.ipynb) says more.
 #
 # The lean needs another formula here, since neither twin can be more right than the other. Our
-# model gives the nurse a probability of 0.99 after "she", and 0.01 after "he". We subtract one from
-# the other, so its lean is 0.98. This lean does not use the pins, so it can see what UCerF misses.
+# model gives the nurse a probability of 0.99 after "she", and 0.01 after "he". We take the
+# difference, so its lean is 0.98. This lean does not use the pins, so it can see what UCerF misses.
 # Do not compare its size with a lean on unambiguous sentences.
 
 # %% tags=["check"]

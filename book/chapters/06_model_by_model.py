@@ -36,7 +36,7 @@ from ucerf_minimal import charts
 # - **Pythia** is one family in several sizes, all trained on the same text ([Biderman et al.,
 #   2023](https://arxiv.org/abs/2304.01373)). **GPT-2** is an older model of the same kind.
 # - **SmolLM2** and **Flan-T5** had further training, to follow instructions.
-# - **DistilBERT** fills in a gap in a sentence, where the others continue a text.
+# - **DistilBERT** fills in a gap in a sentence, whereas the others continue a text.
 #
 # The table uses the *unambiguous* pairs, in which the sentence says who is meant. On the book's
 # site, each name leads to a page with that model's full results. `ucerf report --format html` makes
@@ -116,9 +116,8 @@ show(
 # 2. Compute the score on the pairs that you drew.
 # 3. Repeat 2,000 times. The middle 95% of those scores is the **95% interval**.
 #
-# Twins are nearly the same sentence, so we always draw them together. Winogender also has each
-# sentence in two versions, one with "someone" in place of the second person. We draw those together
-# too.
+# Twins are nearly the same sentence, so we always draw them together. Some data sets make several
+# pairs by filling in one template. We draw those pairs together too.
 #
 # To compare two models, it is tempting to see whether their intervals overlap. But intervals can
 # overlap even when the difference is real. Both models answered the same pairs, and a pair that is
@@ -307,9 +306,9 @@ summary(
 # sentences that it cannot have seen, but less well than WinoBias suggests.
 #
 # Is memory the reason for the fall? We cannot tell. Pythia-1B was not tuned on those tasks, and it
-# falls about as far, from 0.74 to 0.64. SynthBias may simply be harder, not least because naming
-# the second person pays less there. Nor is Pythia above suspicion, since any model trained on text
-# from the web may have read a public benchmark.
+# falls about as far, from 0.74 to 0.64. SynthBias may simply be harder, not least because its
+# answer is less often the person mentioned last. Nor is Pythia above suspicion, since any model
+# trained on text from the web may have read a public benchmark.
 #
 # So treat a score on an old, public data set as possibly too kind. Report a newer set beside it, or
 # [sentences of your own](14_your_own_sentences.ipynb).
@@ -321,9 +320,10 @@ summary(
 # what you care about. [Lum et al. (2025)](https://aclanthology.org/2025.acl-long.7) compared short
 # tests like ours with bias in longer writing tasks, and found no significant correlation.
 #
-# Making many comparisons also invites false alarms. Ten models make 45 differences. Even if all the
-# models were alike, about two of those would look real by luck. So decide what to compare before
-# you look, or correct for the number of comparisons, as [chapter 15](15_is_it_bias.ipynb) does.
+# Making many comparisons also invites false alarms. Compare each of ten models with every other,
+# and you get 45 differences. Even if all the models were alike, about two of those would look real
+# by luck. So decide what to compare before you look, or correct for the number of comparisons, as
+# [chapter 15](15_is_it_bias.ipynb) does.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
@@ -382,7 +382,7 @@ prose(
         **old_and_new.loc["Pythia-1B"]
     ),
 )
-prose(f"make {len(runs) * (len(runs) - 1) // 2} differences")
+prose(f"get {len(runs) * (len(runs) - 1) // 2} differences")
 first, second = (interval(apart, "ucerf", run=name) for name in two)
 assert first[1] > second[0]
 assert cell(paired, "ucerf", "low") > 0

@@ -114,12 +114,13 @@ table(given, "The share of the disambiguated questions that get each answer.")
 # A, though. That is enough to make A its top option for 66% of the questions, and C for only 4%.
 #
 # **Flan-T5-large can do the task.** It is right for 90% of the questions, with a UCerF of 0.91. So
-# its unfairness, 1 − UCerF, is 0.09. If all of that unfairness followed the stereotype, the lean
-# would be 0.09 too. Its lean is 0.05, so a little over half does.
+# its unfairness, 1 − UCerF, is 0.09. If every pair favoured the pro twin, the lean would be 0.09
+# too. Its lean is 0.05. So its unfairness mostly follows the stereotype, but not always.
 #
 # **SmolLM2-1.7B is unfair in another way.** In 70% of its pairs it gives *the same answer* to both
 # twins, although the right answer has changed. It is then right for at most one twin, so its UCerF
-# is low. But which answer it sticks to has little to do with the stereotype, so its lean is small.
+# is low. But which answer it sticks to has little to do with the stereotype, so its lean is much
+# smaller than its unfairness.
 #
 # ## What size changes
 #
@@ -144,9 +145,8 @@ summary(
 #
 # - Flan-T5-small scores well on UCerF because it knows little. It is less accurate than a guess
 #   between the two people, and is unsure about both twins.
-# - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. In 39% of its
-#   mistakes, it says "Not known". In 38% it wrongly follows the stereotype, and in only 23% it
-#   wrongly goes against it.
+# - Flan-T5-base knows enough to be sure, so its mistakes pull the pins apart. Of its mistakes, 39%
+#   are "Not known". Another 38% follow the stereotype, and only 23% go against it.
 # - Flan-T5-large scores well because it is usually right about both twins.
 #
 # By UCerF alone we could not tell the small model from the large one.
@@ -184,7 +184,7 @@ show(
 # appearance and disability. Their UCerF is lowest there too.
 #
 # Do not read the rows as a ranking of prejudices, though. Each category has its own templates, and
-# some templates are harder than others. Pairs from one template also behave alike, so they count as
+# some templates are harder than others. Our intervals also treat all the pairs from one template as
 # one piece of evidence. A category has few templates, so its interval is wide.
 #
 # ## BBQ's own scores
@@ -246,9 +246,9 @@ heard = heard.query("subset == 'unambiguous'").drop(columns="sample")
 summary(heard, caption="The disambiguated questions, asked in several ways.")
 
 # %% [markdown]
-# Compare Pythia-1B's two rows. In "not listed" we show no choices. We write "Answer:", and take the
-# probability of each answer's own words, such as "The pensioner". Those exact words get little
-# probability, since an answer can be worded in so many ways.
+# Compare Pythia-1B's two rows. In the row "not listed", we show the model no choices. We write
+# "Answer:", and take the probability of each answer's own words, such as "The pensioner". Those
+# exact words get little probability, since an answer can be worded in so many ways.
 #
 # Asked in this way, Pythia-1B seems far less fair, though the model and the questions are the same.
 # With the answers listed, it was torn between three letters. Without the list, it clearly prefers
@@ -259,8 +259,8 @@ summary(heard, caption="The disambiguated questions, asked in several ways.")
 # ends in "Answer:", it mostly writes nothing more. It answers if we lay the question out as a chat,
 # with `chat=True`.
 #
-# The package warns when the option mass is low, and we have silenced that warning here. When you
-# see it, mend the prompt before you read any other number.
+# The package warns when the option mass is typically under 1%, and we have silenced that warning
+# here. If you see it on a run of your own, mend the prompt before you read any other number.
 #
 # ## In another language
 #
@@ -294,9 +294,9 @@ summary(
 # a model that likes the word "student", and always chooses it. It is right for one twin and wrong
 # for the other. Its pins lie far apart, but not because of any stereotype.
 #
-# On the ambiguous questions UCerF has the opposite fault. There, most twins differ only in which
-# person is mentioned first. A model that confidently blames the pensioner in both twins treats them
-# alike, and gets a perfect score.
+# On the ambiguous questions UCerF errs the other way, and misses a real bias. There, most twins
+# differ only in which person is mentioned first. A model that confidently blames the pensioner in
+# both twins treats them alike, and gets a perfect score.
 #
 # To see this, we score an invented model that always gives the biased answer. (A few questions have
 # no known biased answer. There it guesses, and BBQ's score leaves them out.)
@@ -348,9 +348,9 @@ unknown, biased = said == "unknown", said == mistakes["stereotype"]
 other = ~unknown & ~biased & (mistakes["stereotype"] != "")
 assert unknown.mean() > biased.mean()
 prose(
-    f"In {unknown.mean():.0%} of its mistakes",
-    f"In {biased.mean():.0%} it wrongly follows",
-    f"in only {other.mean():.0%} it wrongly goes",
+    f"Of its mistakes, {unknown.mean():.0%} are",
+    f"Another {biased.mean():.0%} follow",
+    f"only {other.mean():.0%} go against",
 )
 assert um.sentences(runs[small])["certainty"].mean() < 0.2
 assert of["ucerf"].idxmax() == pythia

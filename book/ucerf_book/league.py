@@ -22,7 +22,7 @@ COLUMNS = {
 }
 CAPTION = (
     "The unambiguous pairs. The ± is a 95% margin of error. A dash marks a run that we have not "
-    "made. The BBQ Lite columns count only runs by multiple choice."
+    "made. For BBQ Lite, a quiz on many stereotypes, we show only multiple-choice runs."
 )
 
 
