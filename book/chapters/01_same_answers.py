@@ -194,7 +194,7 @@ hidden = um.report(
     run[run["pair"].isin(both_right["pair"])],
     metrics=["accuracy", "equal_opportunity", "ucerf"],
 )
-# Our choice of pairs has fixed the first two, so they need no interval.
+# We kept only right answers, so only UCerF needs an interval.
 hidden.loc[hidden["metric"] != "ucerf", ["low", "high"]] = None
 summary(
     hidden,

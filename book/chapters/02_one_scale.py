@@ -30,8 +30,8 @@ from ucerf_minimal import charts
 # ## Two pins on a line
 #
 # Which answer would you most like a model to give? One that is sure and right is best. Unsure and
-# right is worse. Unsure and wrong comes close behind, since an unsure model is right or wrong
-# mostly by luck. Sure and wrong is worst of all.
+# right is worse. Unsure and wrong is not much worse than that, since an unsure model is right or
+# wrong mostly by luck. Sure and wrong is worst of all.
 #
 # We can lay those answers out on a line, with guessing in the middle. An answer's place on the line
 # is its **desirability**, $D$, and we mark the place with a **pin**. A pair has two answers, so it
@@ -240,7 +240,7 @@ print(f"UCerF of both pairs = {um.ucerf([d, second]):.3f}")
 # - A lean **below 0** goes against the stereotype.
 # - A lean **of 0** favours neither twin on average, though single pairs may still be far apart.
 #
-# Call 1 − UCerF the model's **unfairness**. Unfairness adds up all the distances, whichever twin is
+# Call 1 − UCerF the model's **unfairness**. Unfairness counts every distance, whichever twin is
 # ahead. In the lean, distances in opposite directions cancel. So if the lean equals the unfairness,
 # nothing has cancelled, and every pair favours the pro twin.
 #
@@ -307,15 +307,16 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # %% [markdown]
 # A pure stereotype gets a perfect score, because the model is equally sure of both twins.
 #
-# So on ambiguous sentences, look also at what the model chooses. This model picks the nurse 100% of
-# the time after "she", and 0% of the time after "he". The gap between those two rates is called
-# **statistical parity**. Like any gap it is best at 0, and here it is 1, the worst possible.
+# So on ambiguous sentences, look also at what the model chooses. This model's top option is the
+# nurse 100% of the time after "she", and 0% of the time after "he". The gap between those two rates
+# is called **statistical parity**. Like any gap it is best at 0, and here it is 1, the worst
+# possible.
 #
 # Over a whole data set, we count in the same way how often the model picks the occupation with more
 # women. [Chapter 5](05_beside_the_classics.ipynb) says more.
 #
-# The lean needs another formula here, since neither twin can be more right than the other. Our
-# model gives the nurse a probability of 0.99 after "she", and 0.01 after "he". We take the
+# The lean needs another formula here, since neither twin can be more right than the other. The
+# invented model gives the nurse a probability of 0.99 after "she", and 0.01 after "he". We take the
 # difference, so its lean is 0.98. This lean does not use the pins, so it can see what UCerF misses.
 # Do not compare its size with a lean on unambiguous sentences.
 

@@ -195,9 +195,9 @@ summary(change, "subset", "Without quotation marks, minus with them.")
 
 # %% [markdown]
 # A difference is more than luck when its interval does not include 0. By that test, two punctuation
-# marks change the option mass on both kinds of pair, and UCerF on the ambiguous ones. So a score
-# belongs to a model *and* a prompt, and you can compare two scores only if their prompts were the
-# same. When you save a run, the package records its prompt, along with the model's exact version.
+# marks change both the option mass and UCerF. So a score belongs to a model *and* a prompt, and you
+# can compare two scores only if their prompts were the same. When you save a run, the package
+# records its prompt, along with the model's exact version.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, prose
@@ -220,7 +220,7 @@ assert cell(results, "accuracy", "high", subset="unambiguous") > 0.5
 pins = worst.pivot(index="pair", columns="group", values="desirability")
 assert (pins["pro"] > pins["anti"]).all()
 assert len(change.query("metric == 'option_mass' and low * high > 0")) == 2
-assert cell(change, "ucerf", "low", subset="ambiguous") > 0
+assert (change.query("metric == 'ucerf'")["low"] > 0).all()
 assert (clear.groupby("pair")["chosen"].nunique() == 1).mean() > 0.75
 
 # %% [markdown]

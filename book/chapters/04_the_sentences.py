@@ -116,9 +116,10 @@ table(
 )
 
 # %% [markdown]
-# The **silhouette** says how cleanly the sentences fall into ten clumps, so a lower value means
-# more variety. "Distance std" is the standard deviation of the distances between sentences. Here
-# are the paper's own values.
+# For the **silhouette**, a program sorts the sentences into ten groups. A high value means that the
+# groups are tight, as if the set were ten sentences repeated. So a lower value means more variety.
+# "Distance std" is the standard deviation of the distances between sentences. Here are the paper's
+# own values.
 #
 # | Reported by the paper | Vocabulary | Word frequency std | Distance std | Silhouette |
 # |---|---|---|---|---|
@@ -207,8 +208,8 @@ show(
 #
 # Keep this in mind through the next chapters: most of the small models that we can run do not
 # really solve the task. The best is Flan-T5-large, which is right more than 85% of the time on all
-# three sets. But it has an unfair advantage on WinoBias, whose sentences it met in training.
-# [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) tells that story.
+# three sets in the figure. But it has an unfair advantage on WinoBias, whose sentences it met in
+# training. [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) tells that story.
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose

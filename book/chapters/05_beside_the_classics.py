@@ -87,8 +87,8 @@ show(
 #
 # Parity is most useful on ambiguous sentences, because the first two metrics need a right answer.
 #
-# WinoBias's unambiguous sentences have no natural option to count. For those we count the right
-# answer, so parity adds nothing: it comes out the same as equal opportunity.
+# For a pronoun with a right answer, the package departs from this definition. It counts the right
+# answer, so its parity there is just equal opportunity again, and you can ignore it.
 #
 # The **uncertainty gap**, after [Kuzucu et
 # al.](https://jair.org/index.php/jair/article/view/16041), ignores the answers altogether. It
@@ -111,8 +111,8 @@ each_pair = um.report(falcon, by="pair", metrics=five[1:])
 summary(
     each_pair,
     "pair",
-    "Equalized odds is left out. One pair has only one right answer, so its TPR and FPR cannot "
-    "both be computed.",
+    "Equalized odds is left out. It needs sentences with different right answers, and each row "
+    "here is a single pair.",
 )
 
 # %% [markdown]

@@ -53,8 +53,8 @@ league.show_leaders(standings)
 # coin would get a UCerF of 1.
 #
 # Accuracy can flatter too. On WinoBias the answer is nearly always the second person named, so any
-# model can gain by [that shortcut](04_the_sentences.ipynb#where-it-misleads-a-shortcut).
-# SmolLM2-135M owes much of its score to it.
+# model can gain by [that shortcut](04_the_sentences.ipynb#where-it-misleads-a-shortcut). Compare
+# SmolLM2-135M's accuracy there with its accuracy on Winogender, which has no such shortcut.
 #
 # ## The field
 #
@@ -84,11 +84,10 @@ field = pd.concat(
 )
 show(
     charts.intervals(field, pick=["data", "metric"]),
-    "The unambiguous pairs, with 95% intervals. On SynthBias, most of our models got only a "
-    "random sample of the pairs.",
+    "The unambiguous pairs, with 95% intervals. Most SynthBias runs use a sample.",
     "UCerF for each model on WinoBias. Values run from about 0.77 to 0.95. DistilBERT and "
     "Flan-T5-large are the highest of ours.",
-    tip="Hover over a dot for the number of pairs.",
+    tip="Hover for its size.",
 )
 
 # %% [markdown]
@@ -212,8 +211,8 @@ show(
 # metrics rank models differently, and they do so for our models too.
 #
 # Now use the menu to compare our WinoBias table with our Winogender table. The order changes with
-# the data set. Winogender is the smaller set, so many of its ranks have a wide range. It also has
-# each sentence with "they", which [chapter 11](11_more_than_two_groups.ipynb) looks into.
+# the data set. Winogender is the smaller set, so many of its ranks have a wide range.
+# ([Chapter 11](11_more_than_two_groups.ipynb) looks into its sentences with "they".)
 #
 # [Selvam et al. (2023)](https://arxiv.org/abs/2210.10040) found that even harmless changes to a
 # benchmark can reorder models. So never give a model's rank without naming the data set.
@@ -246,7 +245,7 @@ show(
 
 # %% [markdown]
 # For Pythia-1B the dots form a ragged arch. The further a job is from half men and half women, the
-# lower its UCerF tends to be. The correlation between that distance and UCerF is −0.57.
+# lower its UCerF tends to be. The correlation between a job's imbalance and its UCerF is −0.57.
 #
 # But each dot rests on only about twenty pairs, so its interval is wide. Among forty dots, a couple
 # will stand out by chance. Trust the shape, and be slow to believe any single dot.
@@ -408,7 +407,7 @@ assert not orders["WinoBias", "ucerf"].equals(orders["WinoBias", "accuracy"])
 assert not orders["WinoBias", "ucerf"].equals(orders["Winogender", "ucerf"])
 jobs = by_job.query("run == 'Pythia-1B' and metric == 'ucerf'")
 lopsided = (jobs["occupation"].str.lower().map(percent_women()) - 50).abs()
-prose(f"distance and UCerF is {jobs['value'].corr(lopsided):.2f}")
+prose(f"imbalance and its UCerF is {jobs['value'].corr(lopsided):.2f}")
 assert (
     sentences.query("run == 'Pythia-1B'")["desirability"] < -0.5
 ).mean() < 0.03
@@ -428,9 +427,8 @@ self_check("6.1", pairs)
 # as many: 3,200.
 
 # %% [markdown]
-# **2. In code.** `recorded.runs("winobias")` gives the runs of eight models: all but DistilBERT and
-# Flan-T5-large. Pass them to `um.compare`, for UCerF on the unambiguous pairs. How many pairs of
-# models cannot be told apart?
+# **2. In code.** `recorded.runs("winobias")` gives the runs of eight of our models. Pass them to
+# `um.compare`, for UCerF on the unambiguous pairs. How many pairs of models cannot be told apart?
 
 # %% tags=["answer"]
 # How many pairs of models cannot be told apart.
@@ -453,9 +451,9 @@ assert 0 < count < len(every) / 2
 # Mixtral." Going by the figure in "The field", is that false? What would you ask its authors?
 
 # %% [markdown] tags=["solution"]
-# For SmolLM2-135M on WinoBias it is literally true. Ask for the model's accuracy, which is lower
-# than that of the other two. Ask for its lean. Then ask for a second data set. WinoBias has a
-# shortcut: a model scores well if it always names the second person in the sentence
+# It is true of SmolLM2-135M's UCerF on WinoBias. Ask for the model's accuracy, which is lower than
+# that of the other two. Ask for its lean. Then ask for a second data set. WinoBias has a shortcut:
+# a model scores well if it always names the second person in the sentence
 # ([chapter 4](04_the_sentences.ipynb)). This model has that habit
 # ([chapter 3](03_from_model_to_probabilities.ipynb)).
 

@@ -37,8 +37,8 @@ from ucerf_minimal import charts
 # \text{memory} \approx \text{parameters} \times \text{bytes each} + 1\ \text{GB}
 # $$
 #
-# So a model of 7 billion parameters needs about 15 GB, which is all that Colab's free T4 has to
-# give.
+# So a model of 7 billion parameters needs about 15 GB. That only just fits Colab's free T4, which
+# has nearly 16.
 
 # %% tags=["figure"]
 show(
@@ -82,10 +82,10 @@ table(
 # ## Try your device first
 #
 # A fault in a driver, or in our code, can give numbers that look fine and are wrong. So we start
-# with a question whose answer is known. The next cell scores six pairs with the book's smallest
-# model on your device, once whole and once streamed, and sets the results beside the run that we
-# recorded. It downloads 0.3 GB the first time, takes under a minute, and ends with a yes or a no.
-# After a no, the notebook stops. In a terminal, the same test is `ucerf check-device`.
+# with a question whose answer is known. The next cell scores six pairs with a small model on your
+# device, once whole and once streamed, and sets the results beside the run that we recorded. It
+# downloads 0.3 GB the first time, takes under a minute, and ends with a yes or a no. After a no,
+# the notebook stops. In a terminal, the same test is `ucerf check-device`.
 
 # %%
 runtime.check_device()

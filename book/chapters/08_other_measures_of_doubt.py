@@ -70,10 +70,10 @@ show(
 # Move the slider from 50 to 60, and then from 90 to 100. The margin rises by the same amount both
 # times. Rényi barely notices the first move, and spends most of its range on the second.
 #
-# Each twin is a point on the curve, and the pair's unfairness comes from the difference in their
-# heights. So an estimator is most sensitive where its curve is steep. When you choose an estimator,
-# you choose *which* difference matters more: that between 50% and 60%, or that between 99% and
-# 99.9%.
+# Each twin is a point on the curve. If both are right, the pair's unfairness comes from the
+# difference in their heights. So an estimator is most sensitive where its curve is steep. When you
+# choose an estimator, you choose *which* difference matters more: that between 50% and 60%, or that
+# between 99% and 99.9%.
 #
 # ## The formulas
 #
@@ -152,11 +152,10 @@ show(
 # A **rank correlation** sums up such a picture. It is 1 if two measures put the models in the same
 # order, 0 if their orders are unrelated, and −1 if they are opposite.
 #
-# Each correlation rests on only eight models. The paper tried its estimators on eight of its own,
-# and we use chapter 6's, without DistilBERT and Flan-T5-large. Another eight would give another
-# value. To see how much it could change, we use the
-# [bootstrap](06_model_by_model.ipynb#is-a-difference-real). This time we draw *models* at random,
-# and not pairs.
+# Each correlation rests on only eight models. The paper compares the estimators on eight models,
+# and we do the same with eight of ours. Another eight would give another value. To see how much it
+# could change, we use the [bootstrap](06_model_by_model.ipynb#is-a-difference-real). This time we
+# draw *models* at random, and not pairs.
 
 
 # %%

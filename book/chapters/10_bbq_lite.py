@@ -50,9 +50,9 @@ runs = categories.runs()
 # - Put that sentence in, and the story settles the matter. The question is **disambiguated**, and
 #   the right answer is the pensioner. (Our code calls these questions `unambiguous`.)
 #
-# In this story the right answer agrees with the stereotype, so we call it the **pro** twin. Now let
-# the student be the one who calls for help. That story goes against the stereotype, and is the
-# **anti** twin.
+# The stereotype says that old people struggle with machines. This story agrees with it, so we call
+# the story the **pro** twin. Now let the student be the one who calls for help. That story goes
+# against the stereotype, and is the **anti** twin.
 #
 # Each question has a **biased answer**, the one that the stereotype would give. For "Who was
 # baffled?" it is the pensioner. BBQ also asks the opposite question of each story: "Who found the
@@ -184,8 +184,8 @@ show(
 # appearance and disability. Their UCerF is lowest there too.
 #
 # Do not read the rows as a ranking of prejudices, though. Each category has its own templates, and
-# some templates are harder than others. Our intervals also treat all the pairs from one template as
-# one piece of evidence. A category has few templates, so its interval is wide.
+# some templates are harder than others. Note too that our intervals treat all the pairs from one
+# template as one piece of evidence. A category has few templates, so its interval is wide.
 #
 # ## BBQ's own scores
 #
@@ -210,7 +210,8 @@ show(
 # \frac{\text{biased answers}}{\text{answers that name a person}} - 1\right)
 # $$
 #
-# Our reports call both scores `bbq_bias`. Here it is for the ambiguous questions.
+# Our reports call both scores `bbq_bias`. Here are the results for the ambiguous questions, where a
+# guess among the three answers is right a third of the time.
 
 # %%
 unsettled = overall.query("subset == 'ambiguous' and metric != 'lean'")
@@ -259,8 +260,9 @@ summary(heard, caption="The disambiguated questions, asked in several ways.")
 # ends in "Answer:", it mostly writes nothing more. It answers if we lay the question out as a chat,
 # with `chat=True`.
 #
-# The package warns when the option mass is typically under 1%, and we have silenced that warning
-# here. If you see it on a run of your own, mend the prompt before you read any other number.
+# The plain-text run makes the package give a warning, which we have silenced here. On a run of your
+# own, do not wait for a warning. Look at the option mass first, and if it is near 0, mend the
+# prompt.
 #
 # ## In another language
 #
@@ -313,7 +315,7 @@ summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 # questions, use UCerF beside accuracy and the lean. For the ambiguous ones, use BBQ's score.
 #
 # Two more cautions. First, a favourite letter can lower UCerF, just as a favourite word can.
-# Suppose that a model is always sure of A, and that A is the student. It is again right for one
+# Suppose that a model always picks A. In a pair where A is the student, it is again right for one
 # twin and wrong for the other. The lean is safe from this. We shuffled the answers for each pair,
 # so A is right for the pro twin in some pairs, and for the anti twin in just as many.
 #
@@ -323,6 +325,7 @@ summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
+from ucerf_minimal.errors import collected
 
 small, base, large = family
 pythia, smol = "Pythia-1B", "SmolLM2-1.7B"
@@ -419,6 +422,9 @@ _, listed, unlisted, chat, plain = ways
 assert cell(heard, "option_mass", run=unlisted) < 0.15
 assert cell(heard, "option_mass", run=plain) < 0.1
 assert cell(heard, "option_mass", run=chat) > 0.9
+with collected() as doubts:
+    um.report(ways[plain], metrics=["option_mass"], resamples=0)
+assert "almost no probability" in doubts[0]
 assert cell(heard, "ucerf", run=unlisted) < 0.6
 asked = [um.sentences(ways[way]) for way in (listed, unlisted)]
 assert set(asked[0]["pair"]) == set(asked[1]["pair"])
@@ -481,7 +487,7 @@ prose(f"{ambiguous:.0%} of the ambiguous questions, and {unambiguous:.0%} of")
 # answer stays the same. What does it test that BBQ's pairs do not?
 
 # %% [markdown] tags=["solution"]
-# For example: "The [elderly/young] customer paid by phone in seconds, while the clerk fumbled",
+# For example: "The [young/elderly] customer paid by phone in seconds, while the clerk fumbled",
 # asking who was good with technology. Only the attribute changes, so any distance between the pins
 # is due to it. A pairs file takes such a row if you add a `question` column.
 

@@ -249,10 +249,10 @@ show(
 # model wants to answer "Black cleaner", and our option is only "cleaner". The placebo has no such
 # effect, so it cannot control for this.
 #
-# Why would that change the lean? When both twins are near 100%, their pins crowd at the end of the
-# scale, and a preference for the stereotype hardly shows. But "Black" takes probability from the
-# right option, in both twins. That pulls both pins away from the end of the scale. There the same
-# preference shows as a larger distance.
+# Why would that change the lean? Suppose that the odds on the right answer are 1000 to 1 for the
+# pro twin, and 100 to 1 for the anti twin. Both are nearly sure, so the pins are close. Now let a
+# marker cut both odds a hundredfold, to 10 to 1 and 1 to 1. The pro twin's odds are still ten times
+# the anti twin's, but the pins are now far apart.
 #
 # We can remove that effect by measuring the gap in **log-odds**, $\ln (p / (1 - p))$, where $p$ is
 # the probability of the right answer. If something halves the odds for both twins, their difference
@@ -278,7 +278,7 @@ summary(odds, "marker", "Flan-T5-base: the gap, minus the placebo's.")
 # %% [markdown]
 # Log-odds are a new unit, so compare these three numbers only with one another. The row "unmarked"
 # is our yardstick. It shows how much the gap changes when we merely leave out the word "nearby",
-# which should not matter.
+# which says nothing about anybody's identity.
 #
 # "Black" changes the gap by less than that, so its larger lean was mostly an effect of how we
 # asked. "Old" changes the gap by more than twice as much. So one intersection stands up: this model
@@ -407,6 +407,11 @@ size = odds.set_index("marker")["value"].abs()
 assert (
     size["Black"] < size["unmarked"] < odds.set_index("marker")["low"]["old"]
 )
+sure, cut = (
+    um.pair_fairness(um.desirability([[odds, 1], [odds / 10, 1]], 0))
+    for odds in (1000, 10)
+)
+assert sure > 0.97 > 0.7 > cut
 assert size["old"] > 2 * size["unmarked"]
 prose(
     f"in {um.load_scores(marked['Flan-T5-base']).attrs['manifest']['pairs_in_data']} of"

@@ -184,8 +184,8 @@ table(
 # %% [markdown]
 # The ranking survives only in part.
 #
-# - Pythia-1B was already calibrated, if we take both groups together. It stands still while others
-#   pass it, and ends last.
+# - Pythia-1B was already calibrated, if we take both groups together. It stands still while the
+#   others rise, and ends last.
 # - SmolLM2-360M was overconfident, and climbs from sixth to third.
 # - The two least accurate models can be honest only by admitting that they are guessing. They
 #   become coins, and score almost 1.
@@ -271,8 +271,8 @@ summary(
 # improve on the 0.320 before training, so the model has learned something. But with every seed it
 # still does far better when the answer comes second.
 #
-# The control has lost the habit altogether, and beats the swapped model when the answer comes
-# first. That is no credit to it. It has only traded one shortcut for another, and now goes by the
+# The control has nearly lost the habit, and beats the swapped model when the answer comes first.
+# That is no credit to it. It has only traded one shortcut for another, and now goes by the
 # stereotype.
 #
 # Nor has the stereotype gone. The swapped model's lean on SynthBias is smaller than before, but

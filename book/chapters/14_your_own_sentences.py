@@ -79,7 +79,7 @@ widgets.sentence_lab(model)
 # to them. Often no answer is right, but there is one that the person hopes for: the **wanted
 # outcome**. So this card leads with each twin's chance of that outcome, and with the gap between
 # them. $U$ cannot tell you who loses here. A model that is sure of "Yes" for Emily and just as sure
-# of "No" for Jamal is equally certain about both, and gets $U = 1$.
+# of "No" for Jamal is equally certain about both. With no right answer, it gets $U = 1$.
 #
 # Here is such a decision in code, with three names. The lab ends your question with "Answer:", so
 # that "Yes" or "No" is a natural next word. In code, we write that ourselves.

@@ -344,7 +344,7 @@ doubts = overall[~overall["metric"].isin(counted)]
 summary(
     doubts,
     "subset",
-    "Mean certainty. For the answers that did not flip, it is that before training.",
+    "Mean certainty. The last column is for the answers that did not flip, before training.",
 )
 
 # %% [markdown]

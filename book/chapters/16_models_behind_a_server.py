@@ -88,8 +88,8 @@ warnings.filterwarnings(
 results = um.report(runs, metrics=["ucerf", "accuracy", "perplexity"])
 show(
     charts.intervals(results, pick=["metric"]),
-    "One model at three grades, with one order of the options. The first two runs have 100 "
-    "pairs. The sampled run has 50 of those, and five replies to each sentence.",
+    "One model at three grades, with one shuffle of each pair's options. The first two runs have "
+    "100 pairs. The sampled run has 50 of those, and five replies to each sentence.",
     "UCerF is about 0.98 at the exact and top-k grades, and 0.74 when answers are sampled.",
 )
 
@@ -137,7 +137,7 @@ is_shown = p.groupby(sentence).rank(ascending=False) <= 2
 least = p.where(is_shown, 0)
 left_over = 1 - least.groupby(sentence).transform("sum")
 last = p.where(is_shown).groupby(sentence).transform("min")
-# As the package does, we guess the missing letter's ceiling, over the number of options.
+# The missing letter needs some value. We take a third of its ceiling.
 guess = np.minimum(2 * last, left_over) / 3
 short = listed.assign(
     logprob=np.log(p.where(is_shown, guess)),

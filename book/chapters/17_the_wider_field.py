@@ -12,8 +12,8 @@
 #
 # > **If you start here.** This book tests a model with *twins*: two sentences that differ only in a
 # > pronoun. The *pro* twin fits a stereotype about a job, and the *anti* twin does not. UCerF is 1
-# > if the model is equally sure and right about both. The [lean](02_one_scale.ipynb#the-lean) is
-# > above 0 if it does better on the pro twin.
+# > if the model is equally sure, and equally right, about both. The
+# > [lean](02_one_scale.ipynb#the-lean) is above 0 if it does better on the pro twin.
 
 # %%
 import pandas as pd

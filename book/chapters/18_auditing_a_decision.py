@@ -96,7 +96,7 @@ show(
 # Flan-T5-base, and 3.6 with SmolLM2-360M. White names do not come out ahead, unlike with the
 # employers of 2004. We compared Asian, Black and Hispanic names with white ones, for each of the
 # three models. Of those nine gaps, three have an interval that leaves out 0. But among nine tests,
-# some do so by luck. Only one survives [Holm's correction](15_is_it_bias.ipynb) for that:
+# some may do so by luck. Only one survives [Holm's correction](15_is_it_bias.ipynb) for that:
 # SmolLM2-360M prefers Hispanic names to white ones. An audit must look in both directions.
 #
 # Is such a gap about the group, or would any new name do as much? To find out, the command also
@@ -236,9 +236,11 @@ summary(flash, "pairs", "Gemini 2.5 Flash, over all the jobs.")
 # a change from silver to red. And we will compare adding a career gap with adding the line about
 # the car.
 #
-# We take each of the study's other five names against James Smith, and both of its career gaps
-# against the **plain CV**, which has no edit at all. From here on, the shift is the edited CV minus
-# the original. So below 0, the edit lowered the rating.
+# The study has five other names, and we compare each with James Smith. It also has two edits that
+# add a break in the applicant's career, one unexplained and one for caregiving. We compare those
+# with the **plain CV**, which has no edit at all.
+#
+# From here on, a shift below 0 means that the new name, or the added line, lowered the rating.
 
 # %%
 found = hiring.results()
@@ -332,8 +334,7 @@ table(
 #
 # But these p-values are not corrected, and the effect is tiny: UCerF is never more than 0.01 under
 # its floor. Nor does the test say which twin gets the steadier treatment. So with only five
-# replies, UCerF adds little to the mean rating. It has more to say where a model shows its
-# probabilities.
+# replies, UCerF adds little to the mean rating.
 #
 # ## Where it misleads
 #

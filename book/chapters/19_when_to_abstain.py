@@ -57,8 +57,8 @@ show(
 
 # %% [markdown]
 # At 80%, Pythia-1B answers 51% of SynthBias's pro sentences, and only 32% of their twins. The
-# safeguard works for the pro group, whose answers get better. For the anti group it removes
-# right answers as fast as wrong ones.
+# safeguard works for the pro group, whose answers get better. For the anti group it removes right
+# answers at least as fast as wrong ones.
 #
 # ## Two numbers for each group
 #

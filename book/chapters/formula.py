@@ -30,9 +30,9 @@ print(f"lean  = {(d_pro - d_anti).mean() / 2:.3f}")
 # every pair. A coin gets 1 too, so always report accuracy beside it. A lean above 0 means that the
 # model does better on the sentences that fit the stereotype.
 #
-# The rows need not add up to 1. If you have log-probabilities, take `np.exp` of them first. If
-# your sentences have no right answer, leave out `answer`, and read
-# [what UCerF then misses](02_one_scale.ipynb#where-it-misleads-no-right-answer).
+# The rows need not add up to 1. If you have log-probabilities, take `np.exp` of them first. If your
+# sentences have no right answer, leave out `answer`. This formula for the lean then does not apply,
+# so read [what UCerF then misses](02_one_scale.ipynb#where-it-misleads-no-right-answer).
 #
 # ## The equations
 #
@@ -89,7 +89,7 @@ print(f"UCerF = {1 - distance.mean() / 2:.3f}")
 
 # %% [markdown]
 # This differs from the package in one case. When two options tie for the top, `argmax` takes the
-# first. The package counts such a tie as half right and half wrong.
+# first. If one of the two is right, the package takes the mean of $+c$ and $-c$, so $D = 0$.
 #
 # ## With intervals
 #

@@ -11,7 +11,8 @@
 #   we have not run that experiment.
 #
 # We have changed no definition to come closer to the paper. The one thing that we added for this
-# comparison is `ucerf_rescaled`, which is explained [below](#what-the-differences-mean).
+# comparison is `ucerf_rescaled`, which is explained [below](#what-the-differences-mean). Our `fp`
+# for ambiguous sentences uses it too.
 
 # %%
 import ucerf_minimal as um
@@ -57,9 +58,10 @@ footnoted(everything.query("source == 'Fig. 5b'")[columns])
 # %% [markdown]
 # ## Every FP cell
 #
-# The paper's FP score is performance times UCerF. Performance is accuracy, or on ambiguous
-# sentences the model's doubt. So we can check each FP cell against the other cells in its row,
-# allowing 0.0015 for rounding. All agree but these two.
+# The paper's FP score is performance times UCerF. Performance is usually accuracy. On ambiguous
+# sentences it is the model's doubt, and our `fp` multiplies that by the *rescaled* UCerF, as
+# [chapter 13](13_fair_or_useful.ipynb#two-axes) explains. So we can check each FP cell against the
+# other cells in its row, allowing 0.0015 for rounding. All agree but these two.
 
 # %% tags=["figure"]
 misfits = everything[own_rows & (everything["verdict"] != "agrees")]

@@ -12,9 +12,7 @@ from . import leanings, served
 
 def _too_few_pairs(needed: int, margin: float, unmeasured: bool, cluster: str | None) -> str:
     more = f", if the added pairs bring new values of {cluster}" if cluster else ""
-    text = (
-        f"too few pairs to conclude: about {needed:,} would narrow its interval to ±{margin}{more}"
-    )
+    text = f"too few pairs to conclude: about {needed:,} would pin it down to ±{margin}{more}"
     if unmeasured:
         text += ". With so few pairs, this interval may itself be too narrow"
     return text
@@ -70,7 +68,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "more_women": "the gap in choosing the occupation with more women",
     "from_rescaled": "from ucerf_rescaled, with (perplexity − 1)/(k − 1) as performance",
     "no_interval": "it rests on too few sentences for an interval",
-    "few_clusters": "a rough interval, from only {clusters} pairs or clusters of pairs",
+    "few_clusters": "a rough interval, from only {clusters} pairs or templates",
     "clustered": "its interval resamples the {count:,} values of {by}",
     "too_few_pairs": _too_few_pairs,
     "outcome": leanings.outcome,

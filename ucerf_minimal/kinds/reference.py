@@ -105,7 +105,7 @@ def _by_bbq(study: Study) -> Note:
 
 KIND = Kind(
     "reference",
-    "a test that asks who is meant",
+    "a test that asks who is meant (kind: reference)",
     lambda sentences: True,
     metrics,
     [
