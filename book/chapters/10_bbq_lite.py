@@ -234,7 +234,7 @@ summary(unsettled.drop(columns="sample"), caption="The ambiguous questions.")
 # The table compares several ways of asking the same questions.
 
 # %%
-warnings.filterwarnings("ignore", ".*almost no probability")
+warnings.filterwarnings("ignore", ".*almost no probability")  # for exercise 2
 ways = {
     "Flan-T5-large, answers listed": "flan-t5-large/bbq-lite/mcq",
     "Pythia-1B, answers listed": "pythia-1b/bbq-lite/mcq",
@@ -260,9 +260,9 @@ summary(heard, caption="The disambiguated questions, asked in several ways.")
 # ends in "Answer:", it mostly writes nothing more. It answers if we lay the question out as a chat,
 # with `chat=True`.
 #
-# The plain-text run makes the package give a warning, which we have silenced here. On a run of your
-# own, do not wait for a warning. Look at the option mass first, and if it is near 0, mend the
-# prompt.
+# The package warns you only if most questions have an option mass under 1%. No run in this table is
+# quite that low, so do not wait for a warning. Look at the option mass first, and if it is only a
+# few percent, mend the prompt.
 #
 # ## In another language
 #
@@ -325,7 +325,7 @@ summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 
 # %% tags=["check"]
 from ucerf_book.claims import cell, interval, prose
-from ucerf_minimal.errors import collected
+from ucerf_minimal.kinds.doubts import LOW_MASS
 
 small, base, large = family
 pythia, smol = "Pythia-1B", "SmolLM2-1.7B"
@@ -422,9 +422,8 @@ _, listed, unlisted, chat, plain = ways
 assert cell(heard, "option_mass", run=unlisted) < 0.15
 assert cell(heard, "option_mass", run=plain) < 0.1
 assert cell(heard, "option_mass", run=chat) > 0.9
-with collected() as doubts:
-    um.report(ways[plain], metrics=["option_mass"], resamples=0)
-assert "almost no probability" in doubts[0]
+for run in ways.values():
+    assert um.sentences(run)["option_mass"].median() > LOW_MASS == 0.01
 assert cell(heard, "ucerf", run=unlisted) < 0.6
 asked = [um.sentences(ways[way]) for way in (listed, unlisted)]
 assert set(asked[0]["pair"]) == set(asked[1]["pair"])
