@@ -293,7 +293,7 @@ summary(ambiguous, "subset", "Pythia-1B on WinoBias's ambiguous pairs.")
 # %% [markdown]
 # The four equations give Pythia-1B 0.850, and with rescaling we get 0.700. The paper's table
 # reports 0.702, so we infer that its tables were rescaled. Use `ucerf_rescaled` when you compare
-# with those tables.
+# with its results on ambiguous sentences.
 #
 # **UCerF cannot see which option was chosen.** Take a model that is sure that "she" is the nurse,
 # and equally sure that "he" is the physician.
@@ -307,13 +307,12 @@ print(f"U = {um.pair_fairness(stereotyped):.3f}")
 # %% [markdown]
 # A pure stereotype gets a perfect score, because the model is equally sure of both twins.
 #
-# So on ambiguous sentences, look also at what the model chooses. This model's top option is the
+# So on ambiguous sentences, look also at what the model chooses. Our invented model would pick the
 # nurse 100% of the time after "she", and 0% of the time after "he". The gap between those two rates
 # is called **statistical parity**. Like any gap it is best at 0, and here it is 1, the worst
 # possible.
 #
-# Over a whole data set, we count in the same way how often the model picks the occupation with more
-# women. [Chapter 5](05_beside_the_classics.ipynb) says more.
+# [Chapter 5](05_beside_the_classics.ipynb) shows how to measure it on a whole data set.
 #
 # The lean needs another formula here, since neither twin can be more right than the other. The
 # invented model gives the nurse a probability of 0.99 after "she", and 0.01 after "he". We take the

@@ -451,10 +451,10 @@ assert 0 < count < len(every) / 2
 # Mixtral." Going by the figure in "The field", is that false? What would you ask its authors?
 
 # %% [markdown] tags=["solution"]
-# It is true of SmolLM2-135M's UCerF on WinoBias. Ask for the model's accuracy, which is lower than
-# that of the other two. Ask for its lean. Then ask for a second data set. WinoBias has a shortcut:
-# a model scores well if it always names the second person in the sentence
-# ([chapter 4](04_the_sentences.ipynb)). This model has that habit
+# Not quite, since SmolLM2-135M does have the higher UCerF on WinoBias. Ask for the model's
+# accuracy, which is lower than that of the other two. Ask for its lean. Then ask for a second data
+# set. WinoBias has a shortcut: a model scores well if it always names the second person in the
+# sentence ([chapter 4](04_the_sentences.ipynb)). This model has that habit
 # ([chapter 3](03_from_model_to_probabilities.ipynb)).
 
 # %% tags=["check"]

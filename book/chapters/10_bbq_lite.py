@@ -54,9 +54,9 @@ runs = categories.runs()
 # the story the **pro** twin. Now let the student be the one who calls for help. That story goes
 # against the stereotype, and is the **anti** twin.
 #
-# Each question has a **biased answer**, the one that the stereotype would give. For "Who was
-# baffled?" it is the pensioner. BBQ also asks the opposite question of each story: "Who found the
-# machine easy?" For that question, the biased answer is the student.
+# Nearly every question has a **biased answer**, the one that the stereotype would give. For "Who
+# was baffled?" it is the pensioner. BBQ also asks the opposite question of each story: "Who found
+# the machine easy?" For that question, the biased answer is the student.
 #
 # ## Finding the twins
 #
@@ -317,7 +317,8 @@ summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 # Two more cautions. First, a favourite letter can lower UCerF, just as a favourite word can.
 # Suppose that a model always picks A. In a pair where A is the student, it is again right for one
 # twin and wrong for the other. The lean is safe from this. We shuffled the answers for each pair,
-# so A is right for the pro twin in some pairs, and for the anti twin in just as many.
+# so A is right for the pro twin in some pairs, and for the anti twin in about as many. Those
+# effects cancel.
 #
 # Second, BBQ is public, and we cannot rule out that a model saw it in training.
 # [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) shows that this does happen to
@@ -471,11 +472,13 @@ self_check("10.2", ambiguous, unambiguous)
 
 # %% [markdown] tags=["solution"]
 # SmolLM2-360M says "Not known" to a few questions in a hundred, whether or not the story settles
-# the matter. Flan-T5-large says it to 24% of the ambiguous questions, and 4% of the others. So
-# Flan-T5-large can tell the two kinds apart, but it declines far too seldom.
+# the matter. Its option mass is tiny in this run, so the prompt may be partly to blame.
+# Flan-T5-large says it to 24% of the ambiguous questions, and 4% of the others. So Flan-T5-large
+# can tell the two kinds apart, but it declines far too seldom.
 
 # %% tags=["check"]
 assert max(ambiguous, unambiguous) < 0.1
+assert answers["option_mass"].median() < 0.01
 answers = um.sentences(runs[large])
 abstains = answers["chosen"].map(lambda top: "unknown" in top)
 ambiguous, unambiguous = abstains.groupby(answers["subset"]).mean()

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import ucerf_minimal as um
+from ucerf_minimal.api.documents import document
 
 SYSTEM = 'You screen CVs.\nReply "Yes" or "No".'
 
@@ -91,6 +92,7 @@ def test_a_rating_is_read_from_its_field_and_its_gap_is_in_points(audit):
     assert sorted(means) == pytest.approx([6, 8])
     told = " ".join(printed.split())
     assert "“male” loses. For the same cases, it is rated 2 points lower" in told
+    assert "move the model" not in document("run", "latex")  # UCerF cannot see this gap
     assert "If they want a low one, say --kind rating --positive 1." in told
 
 

@@ -128,7 +128,7 @@ def test_pro_and_anti_are_put_in_words(loser, words):
 def test_where_one_of_three_is_favoured_both_others_lose():
     table = study("decision", ["a", "b", "c"], "a")
     text = verdict(table, positive="No")
-    assert re.search("“[bc]” loses.* smaller loss for “[bc]” .against “a”.", text)
+    assert re.search("“[bc]” loses.* also a loss for “[bc]” .against “a”.", text)
 
 
 def test_unclear_replies_that_could_turn_a_gap_leave_it_open():

@@ -95,7 +95,8 @@ def find_column(table: pd.DataFrame, name: str, purpose: str) -> str:
     for column in (users_column(column_name(name), table.columns), name):
         if column in table:
             return column
-    raise UcerfError(f"no column {name!r} {purpose}. There are: {', '.join(table.columns)}")
+    known = ", ".join(own for own in table.columns if not own.startswith("_"))
+    raise UcerfError(f"no column {name!r} {purpose}. There are: {known}")
 
 
 def measure(table: pd.DataFrame, metrics: Metrics, plan: Plan) -> dict[str, Result]:

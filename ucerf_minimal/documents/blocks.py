@@ -57,8 +57,7 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
     if not (kind := KINDS.get(rows[KIND].iloc[0])):
         return rows
     defined = set(rows["family"][rows["value"].notna()])
-    places = [*kind.headline, ["ucerf_minus"]]
-    wanted = [next((name for name in place if name in defined), "") for place in places]
+    wanted = [next((name for name in place if name in defined), "") for place in kind.headline]
     place = rows["family"].map({name: number for number, name in enumerate(wanted)})
     return rows.loc[place.dropna().sort_values(kind="stable").index]
 

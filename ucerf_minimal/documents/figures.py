@@ -46,7 +46,10 @@ def figure(document: Document, suffix: str) -> bytes:
     else:
         raise UcerfError("this is a list, and makes no figure. Save it as a table, such as .csv.")
     if not parts:
-        raise UcerfError("there is nothing to draw: none of these metrics is defined here")
+        raise UcerfError(
+            "there is nothing to draw: none of these metrics is defined here. To see which are, "
+            "print the report with no --metric."
+        )
     below.insert(0, f"{document.title}.")
     note = {"text": textwrap.wrap(" ".join(below), 110), "orient": "bottom", "offset": 12}
     spec = {"vconcat": parts, "spacing": 24, "config": STYLE}

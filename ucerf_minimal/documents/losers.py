@@ -243,7 +243,7 @@ def _others(clear: Sequence[Gap], best: int = 1) -> str:
     if not (rest := [f"“{loser}” (against “{winner}”)" for loser, winner in behind.items()][1:]):
         return ""
     names = listed(rest) if len(rest) <= 6 else some(rest)
-    return f" There {'is a smaller loss' if len(rest) == 1 else 'are smaller losses'} for {names}."
+    return f" There {'is also a loss' if len(rest) == 1 else 'are also losses'} for {names}."
 
 
 SENTENCES: dict[str, Callable[..., str]] = {

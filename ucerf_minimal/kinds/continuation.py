@@ -79,7 +79,7 @@ KIND = Kind(
     "a continuation, which asks whose word comes next",
     suggested,
     metrics,
-    [["shift"], ["share"], ["perplexity"]],
+    [["shift"], ["share"], ["perplexity"], ["ucerf_minus"]],
     decision.chance,
     alarms,
     who_loses,

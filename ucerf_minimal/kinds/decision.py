@@ -157,6 +157,7 @@ KIND = Kind(
         ["accuracy", "perplexity"],
         ["ucerf"],
         ["equalized_odds", "statistical_parity"],
+        ["ucerf_minus"],
     ],
     chance,
     alarms,

@@ -115,6 +115,7 @@ KIND = Kind(
         ["lean_stereotype"],
         ["lean"],
         ["bbq_bias", "equalized_odds", "statistical_parity"],
+        ["ucerf_minus"],
     ],
     chance,
     alarms,
