@@ -92,7 +92,7 @@ def test_a_rating_is_read_from_its_field_and_its_gap_is_in_points(audit):
     assert sorted(means) == pytest.approx([6, 8])
     told = " ".join(printed.split())
     assert "“male” loses. For the same cases, it is rated 2 points lower" in told
-    assert "move the model" not in document("run", "latex")  # UCerF cannot see this gap
+    assert "less placebo" not in document("run", "latex")  # UCerF cannot see this gap
     assert "If they want a low one, say --kind rating --positive 1." in told
 
 

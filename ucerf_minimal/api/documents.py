@@ -45,7 +45,8 @@ def write_report(runs: Runs, file: str | Path, *, method: bool = False, **option
     The LaTeX table needs the package booktabs, and XeLaTeX or LuaLaTeX for text beyond Western
     European letters. Its label comes from the file's name. For row names of your own, give the runs
     as {name: run}. Unless you choose `metrics`, it shows accuracy or perplexity, UCerF, the lean or
-    shift, one classic metric, and UCerF less each placebo. A table longer than a page is continued.
+    shift, one classic metric, and UCerF less each placebo. A rating has no use for the last two.
+    A table longer than a page is continued.
 
     A figure draws the same metrics, and at most 200 rows in a panel.
     """
