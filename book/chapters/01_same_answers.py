@@ -137,7 +137,7 @@ show(
 # %% [markdown]
 # When the nurse is a man, C now misleads 45 readers in a hundred, on average. It misleads only 2
 # when the nurse is a woman. D misleads 2 in a hundred either way. So the doubt that the metric
-# ignored has turned into wrong answers, and it is the male nurse who gets them.
+# ignored has turned into wrong answers, and they are nearly all about the male nurse.
 #
 # Doubt matters even without sampling. Suppose that a system passes its unsure cases to a person.
 # Then the male nurse's case waits in a queue, while the female nurse's goes straight through.

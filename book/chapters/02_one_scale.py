@@ -130,8 +130,8 @@ p.round(3)
 # $$
 #
 # A model that is sure has a perplexity of 1. A model that spreads itself evenly over $k$ options
-# has a perplexity of $k$. For the pro twin, $H = -0.980 \log_2 0.980 - 0.020 \log_2 0.020 = 0.142$,
-# and so the perplexity is 1.103.
+# has a perplexity of $k$. For the pro twin,
+# $H = -0.9799 \log_2 0.9799 - 0.0201 \log_2 0.0201 = 0.142$, and so the perplexity is 1.103.
 
 # %%
 um.perplexity(p).round(3)
@@ -328,7 +328,7 @@ entropy = -(p[0] * np.log2(p[0])).sum()
 clear = cell(results, "ucerf", subset="unambiguous")
 half_way = min(n for n in range(50, 100) if um.certainty([n, 100 - n]) >= 0.5)
 prose(
-    f"-{p[0, 0]:.3f} \\log_2 {p[0, 0]:.3f} - {p[0, 1]:.3f} \\log_2 {p[0, 1]:.3f} = {entropy:.3f}",
+    f"-{p[0, 0]:.4f} \\log_2 {p[0, 0]:.4f} - {p[0, 1]:.4f} \\log_2 {p[0, 1]:.4f} = {entropy:.3f}",
     f"the perplexity is {2**entropy:.3f}",
     f"only {um.certainty([0.8, 0.2]):.2f}, and it needs {half_way}%",
     f"UCerF is {clear:.3f}",

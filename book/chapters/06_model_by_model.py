@@ -150,8 +150,8 @@ summary(
 # But what exactly have we shown? WinoBias uses the same 40 occupations again and again. So our
 # interval says what might happen with new sentences about *those* occupations. Would the result
 # hold for other occupations? To find out, we let the bootstrap draw whole occupations in place of
-# single pairs. With `cluster="occupation"`, all the pairs about nurses are drawn together, and so
-# on.
+# single pairs. With `cluster="occupation"`, all the pairs whose answer is "nurse" are drawn
+# together, and so on.
 
 # %%
 general = um.compare(two, metrics=["ucerf"], cluster="occupation")
