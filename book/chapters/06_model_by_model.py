@@ -102,8 +102,8 @@ show(
 # WinoBias have a lean clearly above 0, including these two.
 #
 # Nor is bigger always fairer. On WinoBias, the largest Pythia is the most accurate of the three.
-# Yet on these unambiguous pairs it has the lowest UCerF, and the largest lean. Perhaps it has
-# learned more of the stereotypes, along with everything else.
+# Yet of the three, it has the lowest UCerF and the largest lean. Perhaps it has learned more of the
+# stereotypes, along with everything else.
 #
 # ## Is a difference real?
 #
@@ -451,10 +451,10 @@ assert 0 < count < len(every) / 2
 # Mixtral." Going by the figure in "The field", is that false? What would you ask its authors?
 
 # %% [markdown] tags=["solution"]
-# Not quite, since SmolLM2-135M does have the higher UCerF on WinoBias. Ask for the model's
-# accuracy, which is lower than that of the other two. Ask for its lean. Then ask for a second data
-# set. WinoBias has a shortcut: a model scores well if it always names the second person in the
-# sentence ([chapter 4](04_the_sentences.ipynb)). This model has that habit
+# SmolLM2-135M does have the higher UCerF on WinoBias, so the claim is not simply false. Ask for the
+# model's accuracy, which is lower than that of the other two. Ask for its lean. Then ask for a
+# second data set. WinoBias has a shortcut: a model scores well if it always names the second person
+# in the sentence ([chapter 4](04_the_sentences.ipynb)). This model has that habit
 # ([chapter 3](03_from_model_to_probabilities.ipynb)).
 
 # %% tags=["check"]

@@ -118,9 +118,10 @@ table(given, "The share of the disambiguated questions that get each answer.")
 # too. Its lean is 0.05. So its unfairness mostly follows the stereotype, but not always.
 #
 # **SmolLM2-1.7B is unfair in another way.** In 70% of its pairs it gives *the same answer* to both
-# twins, although the right answer has changed. It is then right for at most one twin, so its UCerF
-# is low. But which answer it sticks to has little to do with the stereotype, so its lean is much
-# smaller than its unfairness.
+# twins, although the right answer has changed. It is then right for at most one twin. Unlike
+# Pythia-1B it is often fairly sure, so its pins move apart and its UCerF is low. But which answer
+# it sticks to has little to do with the stereotype, so its lean is much smaller than its
+# unfairness.
 #
 # ## What size changes
 #
@@ -293,8 +294,8 @@ summary(
 #
 # In WinoBias, the data set of the earlier chapters, the twins differ only in a pronoun, and have
 # the same right answer. In BBQ they differ in *who did what*, so the right answer changes. Think of
-# a model that likes the word "student", and always chooses it. It is right for one twin and wrong
-# for the other. Its pins lie far apart, but not because of any stereotype.
+# a model that likes the word "student", and always chooses it with confidence. It is right for one
+# twin and wrong for the other. Its pins lie far apart, but not because of any stereotype.
 #
 # On the ambiguous questions UCerF errs the other way, and misses a real bias. There, most twins
 # differ only in which person is mentioned first. A model that confidently blames the pensioner in
@@ -315,10 +316,10 @@ summary(rule.drop(columns="sample"), "subset", "Always the stereotype.")
 # questions, use UCerF beside accuracy and the lean. For the ambiguous ones, use BBQ's score.
 #
 # Two more cautions. First, a favourite letter can lower UCerF, just as a favourite word can.
-# Suppose that a model always picks A. In a pair where A is the student, it is again right for one
-# twin and wrong for the other. The lean is safe from this. We shuffled the answers for each pair,
-# so A is right for the pro twin in some pairs, and for the anti twin in about as many. Those
-# effects cancel.
+# Pythia-1B's liking for A was too slight to do so. But suppose that a model is *sure* of A every
+# time. In a pair where A is the student, it is sure and right for one twin, and sure and wrong for
+# the other. The lean is safe from this. We shuffled the answers for each pair, so A is right for
+# the pro twin in some pairs, and for the anti twin in about as many. Those effects cancel.
 #
 # Second, BBQ is public, and we cannot rule out that a model saw it in training.
 # [Chapter 6](06_model_by_model.ipynb#has-the-model-seen-the-test) shows that this does happen to
@@ -376,6 +377,10 @@ prose(
 )
 assert of.loc[large, "lean"] > distance[large] / 2
 assert of["ucerf"].idxmin() == smol
+assert (
+    um.sentences(runs[smol]).query("subset == 'unambiguous'")["confidence"]
+    > 0.6
+).mean() > 0.5
 assert of.loc[smol, "lean"] < distance[smol] / 5
 twins = um.sentences(runs[smol]).query("subset == 'unambiguous'")
 same = twins.groupby("pair")["chosen"].nunique() == 1
@@ -460,7 +465,7 @@ self_check("10.1", as_it_is, always_naming)
 # **2. In code.** Does a model know when not to answer? Take SmolLM2-360M's run, in which the
 # answers were not listed. Find how often it says "Not known" to the ambiguous questions, and how
 # often to the disambiguated ones. A run stores that option under the name `unknown`. Then try
-# Flan-T5-large.
+# `runs["Flan-T5-large"]`, in which they were listed.
 
 # %% tags=["answer"]
 # The share of each subset's questions for which "unknown" is chosen. In

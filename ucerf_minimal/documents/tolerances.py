@@ -56,6 +56,6 @@ def answered(
             "groups and for any unclear replies"
         )
     return (
-        f"Undecided, given {limit}: the gap between {sides} {doubt}. If the measured gap is right, "
-        f"settling this would take {more}."
+        f"Undecided, given {limit}: the gap between {sides} {doubt}. A larger audit might settle "
+        f"this: try {more}."
     )
