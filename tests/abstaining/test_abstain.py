@@ -408,3 +408,13 @@ def test_no_gap_is_said_to_be_larger_than_its_scale():
     text = verdict(few)
     assert "however large" in text
     assert not re.search(r"\d{3} points", text)
+
+
+@pytest.mark.parametrize("positive", [None, "hire"])
+def test_a_run_that_was_scored_as_a_decision_is_read_as_one(positive, tmp_path):
+    cases = pd.DataFrame({"sentence": [f"[He/She] has {n} years." for n in range(6)]}).assign(
+        question="Decision:", option_a="hire", option_b="wait", option_c="reject", answer="hire"
+    )
+    um.score("baseline:coin", cases, positive=positive, out=tmp_path, progress=False)
+    (said,) = abstained(tmp_path, Plan(resamples=0)).said.values()
+    assert ("not_which_answer" in [note.kind for note in said]) == bool(positive)
