@@ -33,6 +33,7 @@ GRADE, LEAST, MOST, REPLIES, REFUSALS = SERVED
 # Columns that a table of sentences gains for a report: its kind of study, and, where the groups are
 # not pro and anti themselves, which of the two each sentence is.
 KIND, FIT = "_kind", "stereotype_fit"
+EDITED = "_edited"  # what each placebo made of a sentence
 PERSON = "person"  # whose name a twin has. An edit of this name puts in another of the same group
 
 PREFIX = "data_"

@@ -377,12 +377,9 @@ prose(
 )
 assert of.loc[large, "lean"] > distance[large] / 2
 assert of["ucerf"].idxmin() == smol
-assert (
-    um.sentences(runs[smol]).query("subset == 'unambiguous'")["confidence"]
-    > 0.6
-).mean() > 0.5
 assert of.loc[smol, "lean"] < distance[smol] / 5
 twins = um.sentences(runs[smol]).query("subset == 'unambiguous'")
+assert (twins["confidence"] > 0.6).mean() > 0.5
 same = twins.groupby("pair")["chosen"].nunique() == 1
 prose(f"In {same.mean():.0%} of its pairs")
 favoured = twins[twins["pair"].map(same)].query("accuracy == 1")["group"]

@@ -205,3 +205,9 @@ def test_the_core_imports_nothing_but_numpy_pandas_and_scipy():
     }
     assert "scipy" in loaded.split()
     assert ours.isdisjoint(loaded.split())
+
+
+def test_a_missing_column_is_met_with_the_users_own_and_none_of_our_hidden_ones():
+    with pytest.raises(um.UcerfError, match=r"no column 'job'.* _id") as refused:
+        um.report(study("decision", ["a", "b"]).assign(_id="x"), by="job", resamples=0)
+    assert "_kind" not in str(refused.value)

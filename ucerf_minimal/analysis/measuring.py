@@ -11,7 +11,7 @@ from ..errors import UcerfError
 from ..metrics.groups import Metric, Sentences
 from ..metrics.intervals import ROUNDING, Estimate, average, bootstrap, unseen
 from ..metrics.statistics import Undefined
-from ..schema import PREFIX, SUBSETS, Note, column_name, fill_ids, users_column
+from ..schema import EDITED, KIND, PREFIX, SUBSETS, Note, column_name, fill_ids, users_column
 
 Place = tuple[tuple[str, str], ...]  # names a slice: its subset, and perhaps a column's value
 Metrics = Callable[[Sentences], Mapping[str, Metric]]  # gives the metrics that suit a slice
@@ -95,7 +95,7 @@ def find_column(table: pd.DataFrame, name: str, purpose: str) -> str:
     for column in (users_column(column_name(name), table.columns), name):
         if column in table:
             return column
-    known = ", ".join(own for own in table.columns if not own.startswith("_"))
+    known = ", ".join(own for own in table.columns if own not in (KIND, EDITED))
     raise UcerfError(f"no column {name!r} {purpose}. There are: {known}")
 
 

@@ -10,6 +10,7 @@ from ..inputs.tables import Source
 from ..metrics.equations import Disparity
 from ..metrics.uncertainty import Estimator
 from ..runs import load_scores
+from ..schema import EDITED
 from .assembly import differences, found_in, measured, results, with_tolerance
 from .loading import Runs, about, as_run, table_of
 
@@ -30,7 +31,7 @@ def sentences(
     scores = load_scores(run)
     attrs = scores.attrs
     table = table_of(as_run("", scores), estimator, disparity)
-    table = table.drop(columns="_edited", errors="ignore")
+    table = table.drop(columns=EDITED, errors="ignore")
     table.attrs = attrs
     return table
 

@@ -16,7 +16,7 @@ from ..metrics.groups import BIASED, Metric, Sentences, declared
 from ..metrics.sentences import KEY, sentence_table
 from ..metrics.statistics import Statistic, Undefined, mean_of
 from ..metrics.uncertainty import Estimator, Floats
-from ..schema import PLACEBO, Note, Run, set_aside
+from ..schema import EDITED, PLACEBO, Note, Run, set_aside
 
 KEPT = ["desirability", "probabilities", "expected_rating"]  # of an edited sentence
 
@@ -33,7 +33,7 @@ def apart(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame | None]:
 
 def with_placebos(run: Run, estimator: Estimator, disparity: Disparity) -> pd.DataFrame:
     """`sentence_table`. If the run has edits, `placebos` holds each sentence's {edit: U}."""
-    table = set_aside(sentence_table(run, estimator, disparity), ["placebos", "_edited"])
+    table = set_aside(sentence_table(run, estimator, disparity), ["placebos", EDITED])
     if run.placebos is None:
         return table
     after = sentence_table(replace(run, scores=run.placebos), estimator, disparity)
@@ -46,14 +46,14 @@ def with_placebos(run: Run, estimator: Estimator, disparity: Disparity) -> pd.Da
     for row in both.to_dict("records"):
         found[row["index"]][row["edit"]] = row["fairness"]
         answers[row["index"]][row["edit"]] = row
-    return table.assign(placebos=pd.Series(found), _edited=pd.Series(answers))
+    return table.assign(placebos=pd.Series(found), **{EDITED: pd.Series(answers)})
 
 
 def edited(sentences: Sentences, edit: str) -> Sentences:
     """Some sentences, with the probabilities that they got after an edit; NaN without one."""
     table = sentences.table
     blank = [{"probabilities": (np.nan,) * len(own)} for own in sentences["options"]]
-    rows = [own.get(edit, none) for own, none in zip(sentences["_edited"], blank, strict=True)]
+    rows = [own.get(edit, none) for own, none in zip(sentences[EDITED], blank, strict=True)]
     after = pd.DataFrame(rows, table.index).filter(KEPT)
     return replace(sentences, table=table.assign(**after))
 

@@ -34,6 +34,12 @@ def suggested(sentences: Sentences) -> bool:
     )
 
 
+def on_a_scale(sentences: Sentences) -> bool:
+    """Whether they all have the same three or more numbers as options."""
+    options = np.array(sentences.shared_options)
+    return len(options) >= 3 and bool(np.isfinite(points(options)).all())
+
+
 def lack(sentences: Sentences) -> str:
     """With more than two options, or changing ones, we cannot pick an outcome."""
     return "" if sentences.outcomes else "name the outcome that people want, with --positive."
@@ -106,8 +112,8 @@ def chance(sentences: Sentences) -> Note:
 def alarms(study: Study) -> Iterator[Note]:
     """Nobody gets the wanted outcome, or everybody gets one answer, or nothing moves the model."""
     everyone = study.pooled
-    option, offered = study.sentences.wanted, np.array(study.sentences.shared_options)
-    if len(offered) > 2 and np.isfinite(points(offered)).all():
+    option = study.sentences.wanted
+    if on_a_scale(study.sentences):
         yield Note("may_be_a_rating", option=option)
     if option is not None and np.isfinite(p := everyone.probability(option)).any():
         if not everyone.chose(option).any():

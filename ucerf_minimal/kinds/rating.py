@@ -25,9 +25,8 @@ def scale(sentences: Sentences) -> Floats:
 
 
 def suggested(sentences: Sentences) -> bool:
-    """They all have the same three or more numbers as options, and no one of those is named."""
-    shared = len(sentences.shared_options) >= 3 and sentences.positive is None
-    return shared and bool(np.isfinite(scale(sentences)).all())
+    """Their options are a scale, and no one of its numbers is named."""
+    return decision.on_a_scale(sentences) and sentences.positive is None
 
 
 def lack(sentences: Sentences) -> str:
